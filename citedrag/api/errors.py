@@ -1,0 +1,61 @@
+"""Every API error has one shape: {"error": {"code", "message"}, "request_id"}."""
+
+import logging
+from typing import Any
+
+from django.http import Http404, HttpRequest, JsonResponse
+from django.utils.translation import gettext as _
+from ninja import NinjaAPI, Schema
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from citedrag import logs
+from citedrag.errors import Refusal
+from citedrag.workspaces import access
+
+logger = logging.getLogger(__name__)
+
+
+class Problem(Schema):
+    code: str
+    message: str
+
+
+class ErrorReply(Schema):
+    error: Problem
+    request_id: str
+
+
+ERRORS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429}): ErrorReply}
+
+
+def error_response(refusal: Refusal) -> JsonResponse:
+    body = {"error": {"code": refusal.code, "message": refusal.message}, "request_id": logs.current("request_id")}
+    challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
+    return JsonResponse(body, status=refusal.status, headers=refusal.headers | challenge)
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case Http404():
+            return access.not_found()
+        case AuthenticationError():
+            message = _("Send a valid token as “Authorization: Bearer TOKEN”. `citedrag create_token` makes one.")
+            return Refusal("unauthorized", message, 401)
+        case ValidationError():
+            # Only where and why: the rejected value itself may be an API key.
+            faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors]
+            return Refusal("invalid_request", "; ".join(faults), 422)
+        case HttpError():
+            return Refusal("bad_request", error.message, error.status_code)
+    logger.error("Unhandled API error", exc_info=error)
+    return Refusal("server_error", _("Something went wrong here. Give the request_id to an administrator."), 500)
+
+
+def install(api: NinjaAPI) -> None:
+    def handle(request: HttpRequest, error: Any) -> JsonResponse:
+        return error_response(_as_refusal(error))
+
+    for kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):
+        api.add_exception_handler(kind, handle)
