@@ -1,0 +1,1 @@
+"""One pipeline for every source, with an outcome for each item."""

@@ -1,0 +1,98 @@
+"""Imports and their kept results."""
+
+import uuid
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+from sources.models.origins import Source
+from sources.models.papers import Paper
+
+
+class ImportJob(models.Model):
+    class Action(models.TextChoices):
+        IMPORT = "import", _("Import")
+        REFRESH = "refresh", _("Refresh")
+        REINDEX = "reindex", _("Re-index")
+
+    class Status(models.TextChoices):
+        LISTING = "listing", _("Listing")
+        RUNNING = "running", _("Importing")
+        DONE = "done", _("Finished")
+        CANCELLED = "cancelled", _("Cancelled")
+        FAILED = "failed", _("Failed")  # the listing failed; items fail on their own
+
+    ACTIVE = (Status.LISTING, Status.RUNNING)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="import_jobs")
+    workspace_generation = models.PositiveIntegerField()
+    source = models.ForeignKey(Source, models.CASCADE, null=True, blank=True, related_name="jobs")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    action = models.CharField(max_length=10, choices=Action, default=Action.IMPORT)
+    status = models.CharField(max_length=10, choices=Status, default=Status.LISTING)
+    selection = models.JSONField(default=dict, blank=True)  # what is to be listed
+    listed = models.BooleanField(default=False)
+    attempts = models.PositiveSmallIntegerField(default=0)  # listings lost with their worker
+    unchanged = models.PositiveIntegerField(default=0)  # items that a refresh had no need to look at
+    cursor = models.TextField(blank=True)  # becomes the source's if nothing is left to try again
+    error = models.JSONField(null=True, blank=True)
+    created_at = models.DateTimeField(db_default=Now())
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "-created_at"], name="job_newest"),
+            models.Index(fields=["status"], name="job_active", condition=models.Q(finished_at=None)),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_action_display()} {self.id}"
+
+    @property
+    def active(self) -> bool:
+        return self.status in self.ACTIVE
+
+
+class ImportItem(models.Model):
+    """One item's place in the queue, and then its outcome."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Waiting")
+        RUNNING = "running", _("Reading")
+        CREATED = "created", _("Added")
+        UPDATED = "updated", _("Updated")
+        SKIPPED = "skipped", _("Skipped")
+        FAILED = "failed", _("Failed")
+
+    OPEN = (Status.PENDING, Status.RUNNING)
+    OUTCOMES = (Status.CREATED, Status.UPDATED, Status.SKIPPED, Status.FAILED)
+
+    job = models.ForeignKey(ImportJob, models.CASCADE, related_name="items", db_index=False)
+    key = models.TextField()
+    label = models.TextField(blank=True)
+    record = models.JSONField(null=True, blank=True)  # the listed item, until it is done with
+    held_files = ArrayField(models.CharField(max_length=64), default=list, blank=True)  # uploads it still needs
+    weight = models.BigIntegerField(default=0)  # bytes, where known: small items are taken many at a time
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    ocr = models.BooleanField(default=False)  # on its second pass, behind everything else
+    first_pass = models.CharField(max_length=10, blank=True)  # the outcome so far, while it waits for OCR
+    claimed_by = models.CharField(max_length=64, blank=True)  # the task at work on it
+    attempts = models.PositiveSmallIntegerField(default=0)  # workers lost while on it
+    paper = models.ForeignKey(Paper, models.SET_NULL, null=True, blank=True, related_name="+")
+    documents = models.PositiveSmallIntegerField(default=0)  # newly indexed
+    errors = models.JSONField(default=list, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["job", "status", "ocr", "id"], name="import_queue"),
+            GinIndex(fields=["held_files"], name="import_held_files", condition=~models.Q(held_files=[])),
+        ]
+
+    def __str__(self) -> str:
+        return self.label or self.key
