@@ -82,10 +82,14 @@ document.addEventListener("htmx:afterSettle", ({ target }) => focusFirstProblem(
 document.addEventListener("htmx:sendError", ({ target }) => {
   if (!target.closest("[data-quiet]")) toast(toastBox.dataset.offline);
 });
-document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) => {
-  if (target.closest("[data-quiet]")) return;
-  const isSentence = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  toast(isSentence ? xhr.responseText : toastBox.dataset.failed);
+document.addEventListener("htmx:responseError", ({ target }) => {
+  if (!target.closest("[data-quiet]")) toast(toastBox.dataset.failed);
+});
+// A refusal is one sentence for the top of the page, which may be scrolled out of sight, so it floats instead.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.getResponseHeader("HX-Retarget") !== "#messages") return;
+  detail.shouldSwap = detail.isError = false;
+  toast(new DOMParser().parseFromString(detail.serverResponse, "text/html").body.textContent.trim());
 });
 
 focusFirstProblem(document);
