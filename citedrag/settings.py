@@ -93,7 +93,23 @@ else:
 
 # Queues
 
-Q_CLUSTER: dict[str, Any] = {"name": "citedrag", "orm": "default", "timeout": 600, "retry": 660}
+Q_CLUSTER: dict[str, Any] = {
+    "name": "citedrag",
+    "broker_class": "citedrag.dispatch.broker.Broker",
+    "recycle": 0,
+    "scheduler": False,
+    "timeout": 600,  # django-q2 warns without these two; each task brings its own limit, and leases replace retries
+    "retry": 660,
+}
+WORKERS = {
+    "answers": environment.number("CITEDRAG_ANSWER_WORKERS", 2),
+    "imports": environment.number("CITEDRAG_IMPORT_WORKERS", os.cpu_count() or 2),
+}
+ANSWER_SLOTS = environment.number("CITEDRAG_ANSWER_SLOTS", 50)  # runs at once in each answer worker
+MAX_QUEUED_RUNS = environment.number("CITEDRAG_MAX_QUEUED_RUNS", 200)
+ANSWER_TIME_LIMIT = environment.number("CITEDRAG_ANSWER_TIME_LIMIT", 900)
+RESEARCH_TIME_LIMIT = environment.number("CITEDRAG_RESEARCH_TIME_LIMIT", 7200)
+RUN_STALL_LIMIT = environment.number("CITEDRAG_RUN_STALL_LIMIT", 360)
 
 # Files
 
