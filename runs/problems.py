@@ -7,7 +7,7 @@ MESSAGES = {
     "database_lost": _("The worker lost the database while answering. Continue to pick up where it left off."),
     "shutdown": _("The server was shut down while answering. Continue to pick up where it left off."),
     "request_key_gone": _(
-        "This question was sent with its own API key, which is never kept. Continue with the team's model, or ask again."
+        "This question came with its own API key, which is never kept. Continue with the team’s key, or ask again."
     ),
     "destination_changed": _("The model's address has changed. Check where your text would now go, then continue."),
     "time_limit": _("This took longer than the time limit. Ask a narrower question, or choose a faster model."),
