@@ -5,6 +5,8 @@ from hypothesis import settings as hypothesis_settings
 
 from citedrag.postgres.embedded import EmbeddedPostgres
 from tests.support import CORPUS
+from tests.support.browser import browser, browser_errors, new_page, page  # noqa: F401
+from tests.support.stack import Stack
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -41,6 +43,13 @@ def models_dir():
 
     encoders.ensure_models(django_settings.MODELS_DIR, print)
     return django_settings.MODELS_DIR
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """One real server for every test that only uses it. A test that harms a server starts its own `Stack`."""
+    with Stack(tmp_path_factory.mktemp("stack") / "home") as running:
+        yield running
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from citedrag import home
+from tests.support.stack import NO_REAL_SERVICES
 
 # Models are large, so tests share the ones that `citedrag serve` keeps.
 _models = os.environ.get("CITEDRAG_MODELS") or str(home.locate() / "models")
@@ -14,9 +15,7 @@ for _name in [name for name in os.environ if name.startswith("CITEDRAG_") or nam
     del os.environ[_name]
 _home = Path(tempfile.mkdtemp(prefix="citedrag-test-"))
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-os.environ.update(CITEDRAG_HOME=str(_home), CITEDRAG_MODELS=_models)
-# No test may reach a real service.
-os.environ.update({f"CITEDRAG_{name}_URL": "" for name in ("ZOTERO", "ARXIV", "CROSSREF", "UNPAYWALL", "DOI")})
+os.environ.update(NO_REAL_SERVICES, CITEDRAG_HOME=str(_home), CITEDRAG_MODELS=_models)
 home.prepare(_home)
 
 from citedrag.settings import *  # noqa: E402, F403

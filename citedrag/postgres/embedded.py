@@ -75,14 +75,18 @@ class EmbeddedPostgres:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._share is None:
-            return
-        with self._control(), self._share as share:
+        if self._share:
+            fcntl.flock(self._share, fcntl.LOCK_UN)  # closing is not enough if we have forked
+            self._share.close()
             self._share = None
-            fcntl.flock(share, fcntl.LOCK_UN)
-            with suppress(BlockingIOError):
-                fcntl.flock(share, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self._stop()
+        self.stop_if_unused()
+
+    def stop_if_unused(self) -> None:
+        if self.process() is None:
+            return
+        with self._control(), (self.folder / "users.lock").open("ab") as users, suppress(BlockingIOError):
+            fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._stop()
 
     def check_version(self) -> None:
         marker = self.data / "PG_VERSION"

@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from citedrag.server import views
 
 app_name = "server"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("healthz", views.healthz, name="healthz")]

@@ -1,0 +1,3 @@
+from citedrag.cli import main
+
+main()
