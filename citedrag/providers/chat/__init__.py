@@ -1,0 +1,1 @@
+"""Calls to chat models. `types` has no dependencies, so that the graph can import it."""
