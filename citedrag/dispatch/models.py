@@ -25,7 +25,10 @@ class Task(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     task_type = models.CharField(_("type"), max_length=50)
     subject_id = models.CharField(_("subject"), max_length=100, db_index=True)
-    workspace = models.ForeignKey(Workspace, models.CASCADE, null=True, related_name="+", verbose_name=_("workspace"))
+    # With a constraint, queueing a retry would lock the workspace after the task, and deadlock with clearing it.
+    workspace = models.ForeignKey(
+        Workspace, models.CASCADE, null=True, db_constraint=False, related_name="+", verbose_name=_("workspace")
+    )
     queue = models.CharField(_("queue"), max_length=20)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.PENDING)
     interrupted = models.BooleanField(_("stopped for approval"), default=False)
