@@ -1,6 +1,7 @@
 """Stored files: immutable, named by their SHA-256, and deleted once nothing uses them."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -58,9 +59,15 @@ def store(path: Path, sha256: str) -> None:
             default_storage.save(name(sha256), File(content))
 
 
+def doubt(hashes: Iterable[str]) -> None:
+    """Call before a transaction that stores files: should it never commit, the next sweep deletes them."""
+    DiscardedFile.objects.bulk_create(DiscardedFile(sha256=sha256) for sha256 in set(hashes))
+
+
 def discard(hashes: Iterable[str]) -> None:
     """Deletes these files after the commit, except those that a document or a waiting import still uses."""
-    if DiscardedFile.objects.bulk_create(DiscardedFile(sha256=sha256) for sha256 in set(hashes)):
+    if hashes := set(hashes):
+        doubt(hashes)
         transaction.on_commit(sweep, robust=True)
 
 
@@ -95,6 +102,8 @@ def _write(content: IO[bytes], path: Path) -> None:
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".part-", delete=False) as part:
         try:
             shutil.copyfileobj(content, part, 1 << 20)
+            part.flush()
+            os.fsync(part)
             part.close()
             Path(part.name).replace(path)
         finally:

@@ -36,8 +36,7 @@ class ImportJob(models.Model):
     action = models.CharField(max_length=10, choices=Action, default=Action.IMPORT)
     status = models.CharField(max_length=10, choices=Status, default=Status.LISTING)
     selection = models.JSONField(default=dict, blank=True)  # what is to be listed
-    listed = models.BooleanField(default=False)
-    attempts = models.PositiveSmallIntegerField(default=0)  # listings lost with their worker
+    attempts = models.PositiveSmallIntegerField(default=0)  # workers lost while on none of its items
     unchanged = models.PositiveIntegerField(default=0)  # items that a refresh had no need to look at
     cursor = models.TextField(blank=True)  # becomes the source's if nothing is left to try again
     error = models.JSONField(null=True, blank=True)
@@ -79,8 +78,8 @@ class ImportItem(models.Model):
     held_files = ArrayField(models.CharField(max_length=64), default=list, blank=True)  # uploads it still needs
     weight = models.BigIntegerField(default=0)  # bytes, where known: small items are taken many at a time
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
-    ocr = models.BooleanField(default=False)  # on its second pass, behind everything else
-    first_pass = models.CharField(max_length=10, blank=True)  # the outcome so far, while it waits for OCR
+    second_pass = models.BooleanField(default=False)  # waits behind everything else, for OCR or an online look-up
+    first_pass = models.CharField(max_length=10, blank=True)  # the outcome so far, while it waits for that
     claimed_by = models.CharField(max_length=64, blank=True)  # the task at work on it
     attempts = models.PositiveSmallIntegerField(default=0)  # workers lost while on it
     paper = models.ForeignKey(Paper, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -90,7 +89,7 @@ class ImportItem(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["job", "status", "ocr", "id"], name="import_queue"),
+            models.Index(fields=["job", "status", "second_pass", "id"], name="import_queue"),
             GinIndex(fields=["held_files"], name="import_held_files", condition=~models.Q(held_files=[])),
         ]
 

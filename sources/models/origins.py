@@ -31,6 +31,7 @@ class Source(models.Model):
     followed = models.JSONField(default=dict, blank=True)  # collection key ("" is everything) -> its name
     refresh_minutes = models.PositiveIntegerField(choices=Schedule, default=Schedule.MANUAL)
     cursor = models.TextField(blank=True)  # the connector's mark of the last complete refresh
+    rescan = models.BooleanField(default=False)  # its settings changed, so the next refresh looks at every item
     refreshed_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
@@ -48,10 +49,12 @@ class SourceItem(models.Model):
     paper = models.ForeignKey(Paper, models.CASCADE, related_name="source_items")
     version = models.TextField(blank=True)
     metadata = models.JSONField(default=dict, blank=True)
+    looked_up = models.JSONField(default=dict, blank=True)  # from Crossref or arXiv, with the day it was "checked"
     children = ArrayField(models.TextField(), default=list, blank=True)  # keys of its attachments and notes
     link = models.TextField(blank=True)  # opens the item at its source
     errors = models.JSONField(default=list, blank=True)  # of the last import; see connectors.protocol.word
     removed = models.BooleanField(default=False)  # trashed or deleted at the source
+    listed_at = models.DateTimeField(null=True, blank=True)  # so that a slower, older import cannot undo a newer one
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "source", "library"], name="one_item_per_key")]
@@ -80,7 +83,7 @@ class DocumentLink(models.Model):
 class Tombstone(models.Model):
     """One identity (DOI, file, source item) of a paper that a member removed. Only a later import by hand lifts it."""
 
-    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="+")
+    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="tombstones")
     identity = models.TextField()
     removed_at = models.DateTimeField()
 

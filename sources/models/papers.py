@@ -12,7 +12,7 @@ class Paper(models.Model):
 
     class State(models.TextChoices):
         SEARCHABLE = "searchable", _("Searchable")
-        READING = "reading", _("Reading scanned pages")
+        READING = "reading", _("Scan not read yet")
         NO_FILE = "no_file", _("No file")
         FAILED = "failed", _("Failed")
         REMOVED_AT_SOURCE = "removed_at_source", _("Removed at source")
@@ -51,6 +51,7 @@ class Paper(models.Model):
     retracted = models.BooleanField(_("retracted"), default=False)
     state = models.CharField(_("state"), max_length=20, choices=State, default=State.NO_FILE)
     edited_fields = ArrayField(models.TextField(), default=list, blank=True)  # a refresh leaves these alone
+    tag_edits = models.JSONField(default=dict, blank=True)  # tag -> added or removed by a member, over the sources' own
     created_at = models.DateTimeField(_("added"), auto_now_add=True)
 
     class Meta:
