@@ -16,8 +16,8 @@ import django
 from django.core.management import BaseCommand, ManagementUtility, get_commands, load_command_class
 
 from citedrag import home
+from citedrag.disk import disk_full, is_disk_full
 from citedrag.errors import Refusal
-from citedrag.server.failures import disk_full, is_disk_full
 
 DJANGO_WITHOUT_DATABASE = {"check", "compilemessages", "diffsettings", "findstatic", "makemessages"}
 DJANGO_WITHOUT_MIGRATIONS = {"dbshell", "makemigrations", "showmigrations", "sqlmigrate"}
@@ -65,9 +65,9 @@ def main() -> None:
         home.prepare(home.locate())
         django.setup()
         if sys.argv[1:] in (["--version"], ["version"]):
-            from citedrag.server.upgrade import release
+            from citedrag.server import releases
 
-            print(release())
+            print(releases.current())
         else:
             Utility(["citedrag", *sys.argv[1:]]).execute()
     except KeyboardInterrupt:

@@ -11,13 +11,13 @@ from django.db import OperationalError, connection, connections
 
 from citedrag.errors import Refusal
 from citedrag.postgres.embedded import EmbeddedPostgres
-from citedrag.server import upgrade
+from citedrag.server import releases, upgrade
 from citedrag.server.supervisor import Supervisor
 
 
 @contextmanager
 def database(migrate: bool = True) -> Iterator[EmbeddedPostgres | None]:
-    upgrade.check_data_folder()
+    releases.check_data_folder()
     with EmbeddedPostgres(settings.HOME) if settings.EMBEDDED_DATABASE else nullcontext() as embedded:
         try:
             _connect()

@@ -1,21 +1,17 @@
-"""Migrates the database, once however many hosts start together, and refuses data that this release cannot use."""
+"""Migrates the database, once however many hosts start together, and keeps a copy to go back to."""
 
 import logging
-import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.loader import MigrationLoader
-from django.utils.crypto import salted_hmac
+from django.utils import timezone
 
-from citedrag import home
 from citedrag.errors import Refusal
+from citedrag.server import keys, releases
 from citedrag.server.models import Installation
 
 OLDEST_POSTGRESQL = 15
@@ -25,53 +21,16 @@ COPIES_KEPT = 3
 logger = logging.getLogger(__name__)
 
 
-def release() -> str:
-    return version("citedrag")
-
-
-def _numbers(release: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", release)[:3]]
-
-
-def _recorded_release() -> str:
-    marker = settings.HOME / "release"
-    return marker.read_text(errors="replace").strip() if marker.exists() else ""
-
-
-def check_data_folder() -> None:
-    """Runs before the database starts, so that a refused folder stays as it is."""
-    if _numbers(recorded := _recorded_release()) > _numbers(release()):
-        raise Refusal(
-            "newer_data",
-            f"The data folder {settings.HOME} was last used by citedrag {recorded} and this is {release()}; "
-            f"install {recorded} or later, or restore a backup into a new CITEDRAG_HOME.",
-        )
-
-
-def check_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader, what: str) -> None:
-    known = {*loader.disk_migrations, *(old for each in loader.disk_migrations.values() for old in each.replaces)}
-    if unknown := sorted(key for key in applied if key not in known and key[0] in loader.migrated_apps):
-        raise Refusal(
-            "newer_data",
-            f"{what} comes from a newer citedrag than {release()} (it has the migration {'.'.join(unknown[-1])}); "
-            "install that release or a later one.",
-        )
-
-
 def bring_up_to_date() -> None:
-    if pending_migrations():
+    if releases.pending_migrations():
         with exclusively():
-            if pending_migrations():
-                _migrate()
-    if _recorded_release() != release():
-        home.write_private(settings.HOME / "release", release())
-    _check_secret_key()
-
-
-def pending_migrations() -> int:
-    executor = MigrationExecutor(connection)
-    check_known(executor.loader.applied_migrations, executor.loader, "The database")
-    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+            if releases.pending_migrations():
+                prepare_server()
+                if settings.EMBEDDED_DATABASE and _has_been_used():
+                    _keep_a_copy()
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    releases.record()
+    keys.check()
 
 
 @contextmanager
@@ -86,7 +45,7 @@ def exclusively() -> Iterator[None]:
 
 
 def prepare_server() -> None:
-    if connection.pg_version < OLDEST_POSTGRESQL * 10000:  # type: ignore[attr-defined]
+    if int(_value("SHOW server_version_num")) < OLDEST_POSTGRESQL * 10000:
         raise Refusal("old_postgres", f"DATABASE_URL must name PostgreSQL {OLDEST_POSTGRESQL} or later.")
     if (encoding := _value("SHOW server_encoding")) != "UTF8":
         raise Refusal("database_encoding", f"The database is encoded in {encoding}; create it with ENCODING 'UTF8'.")
@@ -99,45 +58,37 @@ def prepare_server() -> None:
             f"Cannot enable pgvector ({str(error).splitlines()[0]}); install it on the database server "
             "and run CREATE EXTENSION vector in this database as a superuser.",
         ) from error
-    found = str(_value("SELECT extversion FROM pg_extension WHERE extname = 'vector'"))
-    if _numbers(found) < _numbers(OLDEST_PGVECTOR):
+    found = _value("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if releases.numbers(found) < releases.numbers(OLDEST_PGVECTOR):
         raise Refusal(
             "old_pgvector",
-            f"The database has pgvector {found}; install {OLDEST_PGVECTOR} or later, then ALTER EXTENSION vector UPDATE.",
+            f"The database has pgvector {found}; install {OLDEST_PGVECTOR} or later "
+            "and run ALTER EXTENSION vector UPDATE.",
         )
 
 
-def key_fingerprint() -> str:
-    return salted_hmac("citedrag.installation", "", algorithm="sha256").hexdigest()
-
-
-def adopt_secret_key() -> None:
-    Installation.objects.update_or_create(pk=1, defaults={"key_fingerprint": key_fingerprint()})
-
-
-def _check_secret_key() -> None:
-    installation, _ = Installation.objects.get_or_create(pk=1, defaults={"key_fingerprint": key_fingerprint()})
-    if installation.key_fingerprint != key_fingerprint():
-        raise Refusal(
-            "wrong_secret_key",
-            "This database was set up with another secret key; set CITEDRAG_SECRET_KEY to the first host's "
-            f"(the file {home.SECRET_KEY_FILE} in its data folder), or, if that is lost, "
-            "run `citedrag doctor --accept-key`.",
-        )
-
-
-def _migrate() -> None:
-    prepare_server()
-    if settings.EMBEDDED_DATABASE and _value("SELECT to_regclass(%s) IS NOT NULL", Installation._meta.db_table):
-        _keep_a_copy()
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+def _has_been_used() -> bool:
+    """The row is written at the end of the first start that succeeds."""
+    return Installation._meta.db_table in connection.introspection.table_names() and Installation.objects.exists()
 
 
 def _keep_a_copy() -> None:
-    pass
+    from citedrag.server.backup.create import back_up_database
+
+    folder = settings.HOME / "backups"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    step = f"{releases.recorded() or 'restored'}-before-{releases.current()}"
+    copy = folder / f"{timezone.now():%Y%m%d-%H%M%S-%f}-{step}.zip"
+    logger.info("Copying the database to %s before upgrading it.", copy)
+    back_up_database(copy)
+    copies = sorted(folder.glob("*-before-*.zip"))
+    # A migration that fails again and again must not push out the copy from before its first try.
+    first_of_step = next(each for each in copies if each.name.endswith(f"-{step}.zip"))
+    for old in set(copies[:-COPIES_KEPT]) - {first_of_step}:
+        old.unlink()
 
 
-def _value(sql: str, *parameters: object) -> object:
+def _value(sql: str) -> str:
     with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
+        cursor.execute(sql)
         return cursor.fetchone()[0]

@@ -16,8 +16,8 @@ from django.utils.translation import gettext as _
 
 from citedrag import logs
 from citedrag.api.errors import error_response
+from citedrag.disk import disk_full
 from citedrag.errors import Refusal
-from citedrag.server.failures import disk_full
 from citedrag.workspaces import tokens
 from citedrag.workspaces.models import Role
 

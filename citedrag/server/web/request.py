@@ -12,7 +12,7 @@ from daphne.http_protocol import WebRequest
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, parse_cookie
 
-from citedrag.server.failures import disk_full, is_disk_full
+from citedrag.disk import disk_full, is_disk_full
 from citedrag.server.web import bodies
 
 SECONDS_TO_LINGER = 30

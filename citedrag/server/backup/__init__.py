@@ -1,0 +1,1 @@
+"""One archive of the database and the stored files, and the way back from it."""
