@@ -1,0 +1,83 @@
+"""Vectors from a local model or an OpenAI-compatible embeddings endpoint."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from citedrag import crypto, encoders
+from citedrag.encoders import runtime
+from citedrag.errors import Refusal
+from sources.search.language import normalise
+from sources.search.models import EmbeddingModel
+
+ENDPOINT_BATCH = 32
+MAX_DIMENSIONS = 4000  # the most that pgvector can index
+QUESTION_TIMEOUT, PASSAGES_TIMEOUT = 10, 120
+
+
+def is_ready(model: EmbeddingModel) -> bool:
+    """False if using it would first need a download."""
+    return bool(model.base_url) or encoders.is_ready(settings.MODELS_DIR, model.name)
+
+
+def fetch(model: EmbeddingModel) -> None:
+    if not model.base_url:
+        encoders.ensure_model(settings.MODELS_DIR, model.name)
+
+
+def embed_question(model: EmbeddingModel, question: str) -> np.ndarray:
+    return _embed(model, model.question_prefix, [question], QUESTION_TIMEOUT)[0]
+
+
+def embed_passages(model: EmbeddingModel, passages: Sequence[tuple[str, str]]) -> np.ndarray:
+    """One vector for each (title, text)."""
+    fetch(model)
+    return _embed(model, model.passage_prefix, [f"{title} {text}" for title, text in passages], PASSAGES_TIMEOUT)
+
+
+def _embed(model: EmbeddingModel, prefix: str, texts: Sequence[str], timeout: float) -> np.ndarray:
+    texts = [f"{prefix} {normalise(text)}".strip() for text in texts]
+    if not model.base_url:
+        return runtime.load(settings.MODELS_DIR, model.name).embed(texts)
+    return _from_endpoint(model, texts, timeout)
+
+
+def _from_endpoint(model: EmbeddingModel, texts: list[str], timeout: float) -> np.ndarray:
+    import httpx2
+
+    key = crypto.decrypt(model.encrypted_key)
+    rows: list[list[float]] = []
+    try:
+        with httpx2.Client(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=timeout) as client:
+            for start in range(0, len(texts), ENDPOINT_BATCH):
+                batch = [text[: runtime.MAX_CHARACTERS] for text in texts[start : start + ENDPOINT_BATCH]]
+                body = {"model": model.name, "input": batch, "encoding_format": "float"}
+                reply = client.post(f"{model.base_url.rstrip('/')}/embeddings", json=body).raise_for_status()
+                by_index = {item["index"]: item["embedding"] for item in reply.json()["data"]}
+                rows += [by_index[index] for index in range(len(batch))]
+        vectors = np.array(rows, dtype=np.float32)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not (np.isfinite(lengths).all() and lengths.all()):
+            raise ValueError("not usable as vectors")
+    except httpx2.HTTPStatusError as error:  # its body is left out, since it may echo the key
+        raise _failure(model, _("it answered HTTP %d") % error.response.status_code) from None
+    except (httpx2.HTTPError, httpx2.InvalidURL):
+        raise _failure(model, _("it could not be reached in time")) from None
+    except (KeyError, TypeError, ValueError):
+        raise _failure(model, _("its reply holds no vectors in OpenAI's format")) from None
+    if vectors.shape[1] > MAX_DIMENSIONS:
+        raise _failure(model, _("its vectors have more than %d dimensions") % MAX_DIMENSIONS)
+    return vectors / lengths
+
+
+def _failure(model: EmbeddingModel, cause: str) -> Refusal:
+    message = _("The embeddings endpoint %(url)s failed: %(cause)s. Check its address, key and model name.")
+    return Refusal("embeddings_failed", message % {"url": model.base_url, "cause": cause}, status=503)
+
+
+def check_dimensions(model: EmbeddingModel, expected: int, vector: np.ndarray) -> None:
+    """An endpoint can start serving another model under the same name."""
+    if expected not in (0, len(vector)):
+        raise _failure(model, _("its vectors have changed size, so it must be added as a new model"))

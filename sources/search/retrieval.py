@@ -1,0 +1,155 @@
+"""The first stage: gather passages by keywords and by vectors, and give each both scores."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from citedrag.errors import Refusal
+from citedrag.text import storable
+from citedrag.workspaces.models import Workspace
+from sources.models import Document
+from sources.search import embedders, lexical, upkeep, vectors
+from sources.search.filters import Filters
+from sources.search.language import detect
+from sources.search.models import Passage, Space
+from sources.search.spaces import Spaces
+from sources.search.terms import terms
+
+logger = logging.getLogger(__name__)
+
+MAX_QUESTION = 20_000  # characters
+MAX_TERMS = 200
+DEPTH = 50
+# Filters that leave no more than this are searched exactly. Wider ones sift the best of the whole workspace.
+EXACT_DOCUMENTS = 300
+MAX_SIFTED = 3000
+
+
+@dataclass
+class Candidate:
+    passage_id: int
+    language: str
+    score: float
+
+
+class Scope:
+    """The documents that pass the filters. They are listed in full only if they are few, or as a last resort."""
+
+    def __init__(self, workspace: Workspace, filters: Filters) -> None:
+        self.is_everything = not filters
+        self._workspace, self._filters = workspace, filters
+
+    @cached_property
+    def few(self) -> list[UUID] | None:
+        documents = self.documents(EXACT_DOCUMENTS + 1)
+        return documents if len(documents) <= EXACT_DOCUMENTS else None
+
+    def documents(self, most: int | None = None) -> list[UUID]:
+        documents = Document.objects.filter(paper__in=self._filters.papers(self._workspace))
+        return list(documents.values_list("pk", flat=True)[:most])
+
+    def best(
+        self,
+        anywhere: Callable[[int], dict[int, float]],
+        within: Callable[[list[UUID], int], dict[int, float]],
+        limit: int,
+    ) -> dict[int, float]:
+        if self.is_everything:
+            return anywhere(limit)
+        if self.few is not None:
+            return within(self.few, limit) if self.few else {}
+        asked = 3 * limit
+        while asked <= MAX_SIFTED:
+            scores = anywhere(asked)
+            allowed = self._allowed(list(scores))
+            if len(allowed) >= limit:
+                return {passage: scores[passage] for passage in sorted(allowed, key=scores.__getitem__)[-limit:]}
+            if len(scores) < asked:
+                break
+            asked *= 4
+        return within(self.documents(), limit)
+
+    def _allowed(self, passages: list[int]) -> list[int]:
+        paper = self._filters.papers(self._workspace).filter(pk=OuterRef("document__paper"))
+        return list(Passage.objects.filter(Exists(paper), pk__in=passages).values_list("pk", flat=True))
+
+
+@dataclass
+class Lane:
+    """How the question searches the passages of one language."""
+
+    language: str
+    keywords: lexical.Keywords
+    space: Space | None = None
+    vector: np.ndarray | None = None
+
+
+class Retriever:
+    """One question, ready to be put to any part of a workspace."""
+
+    def __init__(self, workspace: Workspace, question: str) -> None:
+        if len(question) > MAX_QUESTION:
+            raise Refusal("question_too_long", _("Shorten the question to %d characters or fewer.") % MAX_QUESTION)
+        self.workspace = workspace
+        self.question = storable(question).strip()
+        self.language = detect(self.question)
+        self.terms = terms(self.question)[:MAX_TERMS]
+        self.unfinished: list[Space] = []  # those that lack passages, or could not be used
+        self._vectors: dict[tuple[int | None, str], np.ndarray] = {}
+        spaces = Spaces(workspace)
+        languages = spaces.languages if self.question else []
+        self.lanes = [self._lane(spaces, language) for language in languages]
+
+    def _lane(self, spaces: Spaces, language: str) -> Lane:
+        lane = Lane(language, lexical.Keywords(lexical.searcher(self.workspace), language, self.terms))
+        wanted = spaces.ensure_wanted(self.language, language)
+        space = spaces.answering(self.language, language) or wanted
+        if not embedders.is_ready(space.model) and not space.pending:
+            space.pending = True  # this host lacks the model, and catching up is what fetches it
+            space.save(update_fields=["pending"])
+        if upkeep.needs_work(wanted) or upkeep.needs_work(space):
+            upkeep.request(self.workspace)
+        if space.dimensions and embedders.is_ready(space.model):
+            lane.space, lane.vector = space, self._embed(space)
+        if space.pending or lane.vector is None:
+            self.unfinished.append(space)
+        return lane
+
+    def _embed(self, space: Space) -> np.ndarray | None:
+        key = space.chosen_id, space.builtin
+        try:
+            if key not in self._vectors:
+                self._vectors[key] = embedders.embed_question(space.model, self.question)
+            embedders.check_dimensions(space.model, space.dimensions, self._vectors[key])
+        except Refusal as refusal:
+            logger.warning("Searching by keyword alone. %s", refusal.message)
+            return None
+        return self._vectors[key]
+
+    def candidates(self, scope: Scope, limit: int) -> list[Candidate]:
+        """Best first; at least `limit` of each language, where there are that many."""
+        found = [each for lane in self.lanes for each in self._search(lane, scope, max(limit, DEPTH))]
+        return sorted(found, key=lambda each: (-each.score, each.passage_id))
+
+    def _search(self, lane: Lane, scope: Scope, depth: int) -> list[Candidate]:
+        keyword = scope.best(lane.keywords.best, lane.keywords.best_within, depth)
+        cosine: dict[int, float] = {}
+        if (space := lane.space) and (vector := lane.vector) is not None:
+            cosine = scope.best(
+                lambda limit: vectors.nearest(space, vector, limit),
+                lambda documents, limit: vectors.nearest_within(space, vector, documents, limit),
+                depth,
+            )
+            cosine |= vectors.cosines(space, vector, keyword.keys() - cosine.keys())
+            keyword |= lane.keywords.scores(cosine.keys() - keyword.keys())
+        top = max(keyword.values(), default=1)
+        return [
+            Candidate(passage, lane.language, 0.5 * keyword.get(passage, 0) / top + cosine.get(passage, 0))
+            for passage in keyword.keys() | cosine.keys()
+        ]
