@@ -1,0 +1,17 @@
+import pytest
+
+from tests.support.stack import Stack
+
+
+@pytest.fixture
+def new_stack(tmp_path):
+    """Makes stacks that are not started yet, and stops them after the test."""
+    made = []
+
+    def make(name="home", **options):
+        made.append(Stack(tmp_path / name, **options))
+        return made[-1]
+
+    yield make
+    for stack in made:
+        stack.stop()
