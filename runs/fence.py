@@ -3,6 +3,8 @@
 Whatever takes a run from its worker changes the run's row, so a write that has locked the row cannot race with it.
 """
 
+from uuid import UUID
+
 from django.db import connection
 
 from citedrag.dispatch import tasks
@@ -27,3 +29,10 @@ def end_lease(task: Task, *, interrupted: bool = False) -> Run:
     if tasks.succeed(task, interrupted=interrupted) and (run := owned.select_for_update(no_key=True).first()):
         return run
     raise Stopped
+
+
+def hold_workspace(workspace_id: UUID) -> int | None:
+    """Its generation, which cannot move until this transaction ends; None if it is deleted. Imports do not wait."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT generation FROM workspaces_workspace WHERE id = %s FOR KEY SHARE", [workspace_id])
+        return row[0] if (row := cursor.fetchone()) else None

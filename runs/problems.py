@@ -2,6 +2,8 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from citedrag.providers import wording
+
 MESSAGES = {
     "worker_lost": _("The worker stopped while answering. Continue to pick up where it left off."),
     "database_lost": _("The worker lost the database while answering. Continue to pick up where it left off."),
@@ -20,4 +22,6 @@ MESSAGES = {
 
 
 def word(code: str, detail: str = "") -> str:
+    if code in wording.FAILURES:
+        return wording.failure(code, detail)
     return str(MESSAGES.get(code) or detail or code)

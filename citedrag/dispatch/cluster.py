@@ -33,6 +33,8 @@ CONNECTIONS_PER_ANSWER_WORKER = 12
 class Intake:
     """Made before the fork. `get` runs in a worker; the other methods are what django-q2 asks of a pipe or process."""
 
+    pid = None
+
     def __init__(self, queue: str) -> None:
         self.queue = queue
         self._cluster_pid = os.getpid()

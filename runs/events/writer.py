@@ -67,6 +67,8 @@ class EventWriter:
 
     def __exit__(self, *_: object) -> None:
         _flusher().writers.discard(self)
+        if events := self.offer():  # the last steps of a failed run are what explains it
+            patiently(_insert, events)
 
     def add(self, kind: str, data: dict[str, Any]) -> None:
         data = storable_json(data)
