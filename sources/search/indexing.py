@@ -12,7 +12,8 @@ from functools import partial
 from uuid import UUID
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
+from django.db.models import F
 
 from citedrag.errors import Refusal
 from citedrag.text import storable
@@ -142,17 +143,15 @@ def deactivate(documents: Iterable[Document]) -> None:
     record_change(documents)
 
 
+@transaction.atomic(savepoint=False)
 def record_change(documents: Sequence[Document]) -> None:
     """Have every host index these documents' words again, as after an edit of their paper's title."""
     if not documents:
         return
     workspace_id = documents[0].workspace_id
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "UPDATE workspaces_workspace SET index_revision = index_revision + 1 WHERE id = %s RETURNING index_revision",
-            [workspace_id],
-        )
-        (revision,) = cursor.fetchone()
+    workspace = Workspace.objects.filter(pk=workspace_id)
+    workspace.update(index_revision=F("index_revision") + 1)
+    revision = workspace.values_list("index_revision", flat=True).get()
     Change.objects.create(workspace_id=workspace_id, revision=revision, documents=[str(each.pk) for each in documents])
 
 

@@ -71,7 +71,6 @@ class EmbeddingModel(models.Model):
     class Meta:
         verbose_name = _("embedding model")
         verbose_name_plural = _("embedding models")
-        constraints = [models.UniqueConstraint("active", condition=models.Q(active=True), name="one_embedding_model")]
 
     def __str__(self) -> str:
         return self.name

@@ -59,3 +59,9 @@ def load(workspace: Workspace, candidates: list[Candidate]) -> list[Hit]:
         )
         rows = {row[0]: row for row in cursor.fetchall()}
     return [Hit(*rows[each.passage_id], each.score) for each in candidates if each.passage_id in rows]
+
+
+def warm() -> None:
+    """Load the English models ahead of the first search."""
+    for name in (encoders.ENGLISH_EMBEDDER, encoders.ENGLISH_RERANKER):
+        runtime.load(settings.MODELS_DIR, name)

@@ -14,7 +14,7 @@ class Spaces:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.all = list(Space.objects.filter(workspace=workspace).select_related("chosen").order_by("-pk"))
-        self._chosen = EmbeddingModel.objects.filter(active=True).first()
+        self._chosen = EmbeddingModel.objects.filter(active=True).last()
 
     @property
     def languages(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Background work on a workspace's vectors: catch up on passages, build graphs, retire old models."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -34,14 +34,20 @@ class Progress:
     def percent(self) -> int:
         return 100 * self.done // self.total if self.total else 0
 
+    @property
+    def across_languages(self) -> bool:
+        return (self.model, self.language) == (encoders.MULTILINGUAL_EMBEDDER, ENGLISH)
+
 
 def progress(workspace: Workspace) -> list[Progress]:
     """One entry for each space that is catching up; usually none."""
-    entries = []
-    for space in Space.objects.filter(workspace=workspace, pending=True).select_related("chosen"):
-        counts = passages_of(space).aggregate(total=Count("pk"), done=Count("pk", filter=Q(pk__lte=space.filled_to)))
-        entries.append(Progress(space.model.name, space.language, error=space.error, **counts))
-    return entries
+    pending = Space.objects.filter(workspace=workspace, pending=True).select_related("chosen")
+    return [progress_of(space) for space in pending]
+
+
+def progress_of(space: Space) -> Progress:
+    counts = passages_of(space).aggregate(total=Count("pk"), done=Count("pk", filter=Q(pk__lte=space.filled_to)))
+    return Progress(space.model.name, space.language, error=space.error, **counts)
 
 
 def passages_of(space: Space) -> QuerySet[Passage]:
@@ -98,40 +104,40 @@ def run_task(task: Task) -> None:
 
 def work(workspace: Workspace, go_on: Callable[[], bool] = lambda: True) -> bool:
     """Do what is due, asking `go_on` after each batch. Returns whether it reached the end."""
-    failed: set[int] = set()
-    while space := _next_pending(workspace, failed):
-        try:
-            _fill_batch(space)
-        except Refusal as refusal:
-            failed.add(space.pk)
-            Space.objects.filter(pk=space.pk).update(error=refusal.message)
-        if not go_on():
+    spaces = Spaces(workspace)
+    superseded = spaces.superseded()
+    for space in reversed(spaces.all):
+        if space.pending and space not in superseded and not all(go_on() for _filled in fill(space)):
             return False
     with transaction.atomic():
-        _lock(workspace.pk)
+        lock(workspace.pk)
         Space.objects.filter(pk__in=[space.pk for space in Spaces(workspace).superseded()]).delete()
     for space in filter(_needs_graph, Space.objects.filter(workspace=workspace)):
         vectors.build_graph(space)
     for space_id in _orphaned_graphs():
         vectors.drop_graph(space_id)
-    return True
+    return not any(map(needs_work, Space.objects.filter(workspace=workspace)))  # imports may have brought more
 
 
-def _next_pending(workspace: Workspace, failed: set[int]) -> Space | None:
-    spaces = Spaces(workspace)
-    unwanted = failed | {space.pk for space in spaces.superseded()}
-    return next((space for space in reversed(spaces.all) if space.pending and space.pk not in unwanted), None)
+def fill(space: Space) -> Iterator[int]:
+    """Embed the passages that a space lacks, yielding each batch's size. A failure is noted on the space."""
+    row = Space.objects.filter(pk=space.pk, pending=True).select_related("chosen")
+    try:
+        while current := row.first():
+            yield _fill_batch(current)
+    except Refusal as refusal:
+        row.update(error=refusal.message)
 
 
-def _fill_batch(space: Space) -> None:
+def _fill_batch(space: Space) -> int:
     fetch_models(space.model, space.language)
     ahead = lacking(space).filter(pk__gt=space.filled_to).order_by("pk")
     batch = list(ahead.values_list("pk", "document", "document__paper__title", "text")[:BATCH])
     embedded = list(embedders.embed_passages(space.model, [row[2:] for row in batch])) if batch else []
     with transaction.atomic():
-        _lock(space.workspace_id)
+        lock(space.workspace_id)
         if not (current := Space.objects.filter(pk=space.pk).first()):
-            return
+            return 0
         if batch:
             embedders.check_dimensions(space.model, current.dimensions, embedded[0])
         # Meanwhile some may have been removed, or filled by another process.
@@ -140,9 +146,10 @@ def _fill_batch(space: Space) -> None:
         reached = max(batch[-1][0] if batch else 0, current.filled_to)
         current.error = ""
         add_vectors(current, rows, filled_to=reached, whole=not ahead.filter(pk__gt=reached).exists())
+    return len(batch)
 
 
-def _lock(workspace_id: object) -> None:
+def lock(workspace_id: object) -> None:
     list(Workspace.objects.select_for_update(no_key=True).filter(pk=str(workspace_id)).values("pk"))
 
 

@@ -73,11 +73,6 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "embedding model",
                 "verbose_name_plural": "embedding models",
-                "constraints": [
-                    models.UniqueConstraint(
-                        models.F("active"), condition=models.Q(("active", True)), name="one_embedding_model"
-                    )
-                ],
             },
         ),
         migrations.CreateModel(

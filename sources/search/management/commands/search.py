@@ -1,0 +1,59 @@
+import textwrap
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from citedrag.workspaces.commands import WorkspaceCommand
+from citedrag.workspaces.models import Workspace
+
+
+class Command(WorkspaceCommand):
+    help = "Find the passages that best match a query."
+    needs_models = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("query", nargs="+", metavar="QUERY")
+        parser.add_argument("--limit", type=int, default=10, metavar="N", help="how many passages (default 10)")
+        parser.add_argument("--no-rerank", action="store_true", help="skip the reranker: faster, a little worse")
+        parser.add_argument("--no-wait", action="store_true", help="do not first build vectors that the query lacks")
+
+    def run(self, workspace: Workspace, **options: Any) -> None:
+        from sources.search import query
+
+        text = " ".join(options["query"])
+        if not options["no_wait"]:
+            self.complete_vectors(workspace, text)
+        hits = query.search(workspace, text, limit=options["limit"], rerank=not options["no_rerank"])
+        if options["json"]:
+            self.write_json({"hits": [asdict(hit) for hit in hits]})
+            return
+        for number, hit in enumerate(hits, 1):
+            place = f"p. {hit.page_label}" if hit.page_label else hit.section
+            self.stdout.write(f"{number}. " + _printable(", ".join(filter(None, [hit.title, place]))))
+            self.stdout.write(textwrap.indent(textwrap.fill(_printable(hit.text), 97), "   ") + "\n\n")
+        if not hits:
+            self.stdout.write("No passages found.")
+
+    def complete_vectors(self, workspace: Workspace, text: str) -> None:
+        """With no server running, nothing else would build them."""
+        from tqdm import tqdm
+
+        from sources.search import upkeep
+        from sources.search.retrieval import Retriever
+
+        lacking = {space.pk for space in Retriever(workspace, text).unfinished}
+        for space in workspace.spaces.filter(pk__in=lacking, pending=True):
+            start = upkeep.progress_of(space)
+            with tqdm(
+                desc=f"Indexing with {start.model}", initial=start.done, total=start.total, unit=" passages"
+            ) as bar:
+                for filled in upkeep.fill(space):
+                    bar.update(filled)
+        if lacking and Retriever(workspace, text).unfinished:
+            errors = " ".join(entry.error for entry in upkeep.progress(workspace))
+            self.stderr.write(f"Some papers were searched by keyword only. {errors}".strip())
+
+
+def _printable(text: str) -> str:
+    """A paper's text must not drive the terminal."""
+    return "".join(char if char.isprintable() else " " for char in text)
