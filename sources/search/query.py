@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db import connection
 
+from citedrag import encoders
 from citedrag.dispatch.database import borrowed
+from citedrag.encoders import runtime
 from citedrag.workspaces.models import Workspace
 from sources.search.filters import Filters
 from sources.search.retrieval import Candidate, Retriever, Scope
