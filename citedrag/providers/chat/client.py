@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import queue
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import httpx2
@@ -18,7 +18,7 @@ from citedrag.providers.chat.types import ChatError, Reply, Resolved, Sink, esti
 from citedrag.text import storable
 
 STOP_CHECK_SECONDS = 0.25
-WAITING_REPORT_SECONDS = 10
+WAITING_REPORT_SECONDS = 5
 CONNECT_SECONDS = 10
 LONGEST_DETAIL = 300
 # No server cuts a prompt to less than this; a smaller count is a placeholder, or leaves out what was cached.
@@ -43,11 +43,10 @@ class Meter:
 
 
 class Client:
-    def __init__(self, resolved: Resolved, meter: Meter | None = None, calls: Iterable[tuple[str, int]] = ()) -> None:
+    def __init__(self, resolved: Resolved, meter: Meter | None = None) -> None:
         self.model = resolved.model
         self.judges = resolved.judges
         self.prompt_tokens = resolved.context_tokens - resolved.answer_tokens
-        self.calls = list(calls)
         self._resolved = resolved
         self._meter = meter or Meter()
         self._refused: set[str] = set()
@@ -93,7 +92,7 @@ class Client:
             self._receive(system, user, options, progress, take)
         finally:
             if received or progress.prompt_tokens:
-                self._record(_tokens_used(progress, system + user, "".join(received)))
+                self._meter.after_call(self.model, _tokens_used(progress, system + user, "".join(received)))
         if progress.failure or not progress.finished:
             raise ChatError(progress.failure or "model_cut_short")
         if not (text := answer.finish()):
@@ -131,10 +130,6 @@ class Client:
                     self._meter.still_waiting()
         finally:
             task.cancel()
-
-    def _record(self, tokens: int) -> None:
-        self.calls.append((self.model, tokens))
-        self._meter.after_call(self.model, tokens)
 
     def _presentable(self, detail: str) -> str:
         return " ".join(scrub(storable(detail), self._resolved.api_key).split())[:LONGEST_DETAIL]

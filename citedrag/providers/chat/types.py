@@ -51,7 +51,6 @@ class Chat(Protocol):
     model: str
     judges: bool
     prompt_tokens: int  # the room for a prompt
-    calls: list[tuple[str, int]]  # model and tokens of each call of the run, earlier attempts included
 
     def write(self, system: str, user: str, sink: Sink | None = None) -> Reply: ...
 

@@ -1,0 +1,1 @@
+"""Does a sentence agree with what it cites? Plain text in, findings out."""
