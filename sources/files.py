@@ -4,7 +4,8 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +18,7 @@ from sources.models import DiscardedFile, Document, ImportItem
 
 _LOCK = 0x66696C65  # held shared while files gain a user, and alone while they are deleted
 _SWEEP_BATCH = 500
+SCRATCH_PREFIX = "import-"
 
 
 def digest(path: Path) -> str:
@@ -43,39 +45,34 @@ def local_path(sha256: str) -> Path:
     return path
 
 
-def hold() -> None:
-    """Keeps every stored file in place until this transaction ends. Call it before `store`."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock_shared(%s)", [_LOCK])
-
-
-def store(path: Path, sha256: str) -> None:
-    if default_storage.exists(name(sha256)):
-        return
-    with path.open("rb") as content:
-        if isinstance(default_storage, FileSystemStorage):
-            _write(content, _path_on_disk(sha256))
-        else:
-            default_storage.save(name(sha256), File(content))
-
-
-def doubt(hashes: Iterable[str]) -> None:
-    """Call before a transaction that stores files: should it never commit, the next sweep deletes them."""
-    DiscardedFile.objects.bulk_create(DiscardedFile(sha256=sha256) for sha256 in set(hashes))
+@contextmanager
+def storing(paths: Mapping[str, Path]) -> Iterator[None]:
+    """Stores files by their hashes, in a transaction that must give each a user. If it never commits, they go."""
+    in_doubt = [row.pk for row in _note_discarded(paths)]
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock_shared(%s)", [_LOCK])
+        for sha256, path in paths.items():
+            _store(path, sha256)
+        yield
+        DiscardedFile.objects.filter(pk__in=in_doubt).delete()
 
 
 def discard(hashes: Iterable[str]) -> None:
     """Deletes these files after the commit, except those that a document or a waiting import still uses."""
-    if hashes := set(hashes):
-        doubt(hashes)
+    if _note_discarded(hashes):
         transaction.on_commit(sweep, robust=True)
 
 
-def sweep() -> None:
-    while DiscardedFile.objects.exists():
+def sweep(batches: int = 1000) -> None:
+    """Never waits for an import that is storing files: the watchdog soon tries again."""
+    for _ in range(batches):
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
-            batch = dict(DiscardedFile.objects.values_list("id", "sha256")[:_SWEEP_BATCH])
+            if not (batch := dict(DiscardedFile.objects.values_list("id", "sha256")[:_SWEEP_BATCH])):
+                return
+            cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_LOCK])
+            if not cursor.fetchone()[0]:
+                return
             unused = set(batch.values())
             unused -= set(Document.objects.filter(sha256__in=unused).values_list("sha256", flat=True))
             holders = ImportItem.objects.exclude(held_files=[]).filter(held_files__overlap=list(unused))
@@ -87,7 +84,21 @@ def sweep() -> None:
 
 def scratch() -> tempfile.TemporaryDirectory[str]:
     """A private staging folder."""
-    return tempfile.TemporaryDirectory(prefix="import-", dir=settings.FILE_UPLOAD_TEMP_DIR)
+    return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=settings.FILE_UPLOAD_TEMP_DIR)
+
+
+def _note_discarded(hashes: Iterable[str]) -> list[DiscardedFile]:
+    return DiscardedFile.objects.bulk_create((DiscardedFile(sha256=each) for each in set(hashes)), batch_size=5000)
+
+
+def _store(path: Path, sha256: str) -> None:
+    if default_storage.exists(name(sha256)):
+        return
+    with path.open("rb") as content:
+        if isinstance(default_storage, FileSystemStorage):
+            _write(content, _path_on_disk(sha256))
+        else:
+            default_storage.save(name(sha256), File(content))
 
 
 def _path_on_disk(sha256: str) -> Path:

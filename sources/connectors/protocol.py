@@ -75,9 +75,7 @@ class Item:
     link: str = ""  # opens the item at its source: zotero://, https://
     attachments: list[Attachment] = field(default_factory=list)  # all of them: one left out is taken as deleted
     notes: list[Note] = field(default_factory=list)
-    errors: list[dict[str, Any]] = field(
-        default_factory=list
-    )  # SourceError(...).stored: parts that could not be listed
+    errors: list[dict[str, Any]] = field(default_factory=list)  # SourceError.stored, for each part it lacks
 
 
 @dataclass

@@ -6,6 +6,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from sources.connectors import connector_class
+from sources.connectors.protocol import Connector
 from sources.models.papers import Document, Paper
 
 
@@ -37,7 +39,11 @@ class Source(models.Model):
     updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
-        return self.name
+        return self.name or str(self.connector.label)
+
+    @property
+    def connector(self) -> type[Connector]:
+        return connector_class(self.kind)
 
 
 class SourceItem(models.Model):

@@ -1,0 +1,78 @@
+"""Outcomes as pages, commands and the API show them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from django.db.models import Count
+
+from sources import metadata
+from sources.connectors.protocol import Failure, Gone, word
+from sources.imports import listing
+from sources.imports.problems import problem
+from sources.models import ImportItem, ImportJob, SourceItem
+
+Status = ImportItem.Status
+
+
+def error_json(error: Mapping[str, Any]) -> dict[str, str]:
+    return {"code": error["code"], "message": word(error)} | {
+        name: error[name] for name in ("reason", "file") if name in error
+    }
+
+
+def outcome_json(row: ImportItem) -> dict[str, Any]:
+    return {
+        "item_key": row.key,
+        "label": row.label or row.key,
+        "paper_id": str(row.paper_id) if row.paper_id else None,
+        "status": str(row.status),
+        "documents": row.documents,
+        "errors": [error_json(error) for error in row.errors],
+    }
+
+
+def counts(job: ImportJob) -> dict[str, int]:
+    found = dict(job.items.values_list("status").annotate(Count("id")))
+    tally = {str(status): found.get(status, 0) for status in ImportItem.OUTCOMES}
+    return tally | {"done": sum(tally.values()), "total": sum(found.values())}
+
+
+def outcomes(job: ImportJob) -> Iterable[ImportItem]:
+    return job.items.filter(status__in=ImportItem.OUTCOMES).defer("record").order_by("id")
+
+
+def job_json(job: ImportJob) -> dict[str, Any]:
+    return {
+        "id": str(job.id),
+        "action": str(job.action),
+        "status": str(job.status),
+        "source_id": str(job.source_id) if job.source_id else None,
+        "error": error_json(job.error) if job.error else None,
+        "counts": counts(job) | {"unchanged": job.unchanged},
+        "items": [outcome_json(row) for row in outcomes(job)],
+    }
+
+
+def forecast(listed: listing.Listing) -> Iterator[ImportItem]:
+    """What an import would do, as far as can be told without fetching a file. The rows are never saved."""
+    source, library = listed.source, listed.connector.library
+    for chunk in listing.chunks(listed):
+        items = SourceItem.objects.filter(source=source.pk, library=library, key__in=[entry.key for entry in chunk])
+        known = {item.key: item for item in items}
+        fetches = listing.to_fetch(source, library, chunk)
+        for entry in chunk:
+            had = known.get(entry.key)
+            row = ImportItem(key=entry.key, label=listing.label_of(entry), paper_id=had.paper_id if had else None)
+            if isinstance(entry, Failure):
+                row.status, row.errors = Status.FAILED, [entry.error.stored]
+            elif isinstance(entry, Gone):
+                row.status, row.errors = Status.SKIPPED, [problem("item_deleted")]
+            elif entry.errors and not fetches[entry.key]:
+                row.status, row.errors = Status.FAILED, entry.errors
+            else:
+                same = (
+                    had and not had.removed and not fetches[entry.key] and had.metadata == metadata.clean(vars(entry))
+                )
+                row.status = Status.SKIPPED if same else Status.UPDATED if had else Status.CREATED
+                row.documents, row.errors = len(fetches[entry.key]), entry.errors
+            yield row
