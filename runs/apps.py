@@ -10,6 +10,7 @@ class RunsConfig(AppConfig):
     def ready(self) -> None:
         from citedrag import dispatch
         from citedrag.dispatch import watchdog
+        from citedrag.providers import keys
         from runs import lifecycle, pruning, receivers  # noqa: F401
 
         dispatch.register(
@@ -21,3 +22,4 @@ class RunsConfig(AppConfig):
         )
         dispatch.register("prune_runs", pruning.prune, queue="answers")
         watchdog.register(pruning.queue_if_due, every_seconds=600)
+        watchdog.register(keys.discard_expired, every_seconds=60)

@@ -1,8 +1,35 @@
 """A committed answer as the terminal shows it."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from runs import serialize, wording
 from runs.models import Run
 
 
 def answer(run: Run) -> str:
-    sources = [f"[{each.number}] {each.title}, p. {each.page_label or each.page}" for each in run.citations.all()]
-    return "\n\n".join(filter(None, [run.message.text, "\n".join(sources)]))
+    shown = serialize.run_json(run)
+    doubts = [
+        f"{wording.verdict(claim)}: “{claim['text']}” {wording.reason(claim)}"
+        for claim in shown["claims"]
+        if claim["verdict"] != "supported"
+    ]
+    nearest = [f"“{each['quote']}” ({_place(each)})" for each in shown["nearest"]]
+    blocks = [
+        [shown["answer"]],
+        [f"[{each['number']}] {_place(each)}" for each in shown["citations"]],
+        doubts,
+        [wording.notice(each) for each in shown["notices"]],
+        nearest and [_("Nearest passages:"), *nearest],
+    ]
+    text = "\n\n".join(filter(None, map("\n".join, blocks)))
+    # A paper or a model must not be able to send the terminal its control codes.
+    return "".join(char for char in text if char in "\n\t" or not (char < " " or "\x7f" <= char <= "\x9f"))
+
+
+def _place(sentence: Mapping[str, Any]) -> str:
+    page = sentence.get("page_label")
+    where = _("p. %(page)s") % {"page": page} if page else sentence.get("section")
+    return ", ".join(filter(None, [sentence["title"], where]))

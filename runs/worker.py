@@ -9,9 +9,10 @@ from citedrag.dispatch.database import patiently
 from citedrag.dispatch.models import Task
 from citedrag.errors import Refusal
 from citedrag.providers.chat.types import ChatError
-from runs import graph, lifecycle, messages
+from runs import collaborators, graph, lifecycle, messages
 from runs.checkpoints import FencedSaver, thread_config
 from runs.events.writer import EventWriter
+from runs.graph import ask  # noqa: F401 - loaded before the fork, so that no run waits for it
 from runs.models import Run
 
 STORED_EVENTS = ("answer_delta", "answer_reset", "evidence", "trace")
@@ -32,8 +33,6 @@ def execute(task: Task) -> None:
 
 
 def _run_graph(task: Task, claim: lifecycle.Claim, events: EventWriter) -> Any:
-    from runs import collaborators
-
     def emit(kind: str, data: dict[str, Any]) -> None:
         task.note_progress()
         if kind in STORED_EVENTS:

@@ -32,7 +32,7 @@ def execute(task: Task, release: Callable[[Task], None]) -> None:
 
 def perform(task: Task) -> None:
     with logs.log_context(request_id=task.request_id, task_id=task.id):
-        logger.debug("Task %s started", task)
+        logger.info("Task %s started", task)
         failure = _call_handler(task)
         try:
             if failure:
