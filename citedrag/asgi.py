@@ -9,9 +9,8 @@ from django.urls import re_path
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "citedrag.settings")
 django_application = get_asgi_application()
 
-from runs.events.routing import urlpatterns as stream_patterns  # noqa: E402
-
 from citedrag.server.web import bodies, proxy  # noqa: E402 - these import models
+from runs.events.routing import urlpatterns as stream_patterns  # noqa: E402
 
 routes = URLRouter([*stream_patterns, re_path("", django_application)])  # type: ignore[arg-type]
 application = ProtocolTypeRouter({"http": proxy.behind_proxy(bodies.from_disk(routes))})

@@ -21,8 +21,7 @@ def prepare(home: Path) -> None:
     """Make the folder and its secret key. A folder that exists keeps its permissions; what we put in it is private."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in ("run", "tmp"):
-            (home / name).mkdir(mode=0o700, exist_ok=True)
+        (home / "tmp").mkdir(mode=0o700, exist_ok=True)
         if not secret_key(home):
             _create_secret_key(home)
         if not os.access(home, os.W_OK):

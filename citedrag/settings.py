@@ -29,6 +29,7 @@ HOME = home.locate()
 MODELS_DIR = environment.folder("CITEDRAG_MODELS", HOME / "models")
 INDEX_DIR = HOME / "index"
 CACHE_DIR = HOME / "cache"
+CACHE_BYTES = environment.number("CITEDRAG_CACHE_MB", 2048) * 2**20
 PROCESS_ROLE = os.environ.get("CITEDRAG_PROCESS_ROLE", "")  # set by the supervisor for its children
 
 DEBUG = environment.flag("CITEDRAG_DEBUG")
@@ -87,7 +88,7 @@ _database_options.setdefault("connect_timeout", 10)
 _database_options.setdefault("application_name", f"citedrag {PROCESS_ROLE}".strip())
 if PROCESS_ROLE == "web":
     # Each request has a thread of its own, so only a pool can reuse connections. A pool must never cross a fork.
-    _database_options["pool"] = {"min_size": 1, "max_size": 20, "timeout": 30, "max_idle": 120}
+    _database_options["pool"] = {"min_size": 1, "max_size": 20, "timeout": 15, "max_idle": 120, "reconnect_timeout": 3}
 else:
     DATABASES["default"]["CONN_MAX_AGE"] = 600
 
@@ -98,6 +99,7 @@ Q_CLUSTER: dict[str, Any] = {
     "broker_class": "citedrag.dispatch.broker.Broker",
     "recycle": 0,
     "scheduler": False,
+    "catch_up": False,  # a schedule runs once after downtime, not once for each time it missed
     "timeout": 600,  # django-q2 warns without these two; each task brings its own limit, and leases replace retries
     "retry": 660,
 }

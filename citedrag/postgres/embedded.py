@@ -87,6 +87,8 @@ class EmbeddedPostgres:
         with self._control(), (self.folder / "users.lock").open("ab") as users, suppress(BlockingIOError):
             fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self._stop()
+            if self.socket_folder != self.folder:
+                shutil.rmtree(self.socket_folder, ignore_errors=True)
 
     def check_version(self) -> None:
         marker = self.data / "PG_VERSION"

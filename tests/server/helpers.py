@@ -1,5 +1,3 @@
-import uuid
-
 from tests.support.stack import wait_for
 
 QUESTION = "How long can tardigrades survive without water?"
@@ -17,13 +15,6 @@ def write_paper(path, sentence=ANSWER, title="On the hardiness of small animals"
         canvas.drawString(72, 710 - 14 * number, line)
     canvas.save()
     return path
-
-
-def submit(api, slug, question=QUESTION, **fields):
-    body = {"client_request_id": str(uuid.uuid4()), "question": question, **fields}
-    response = api.post(f"/workspaces/{slug}/runs", json=body)
-    assert response.status_code == 201, response.text
-    return response.json()["run_id"]
 
 
 def settled(api, run_id, status="completed"):

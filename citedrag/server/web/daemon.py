@@ -7,6 +7,7 @@ import resource
 import signal
 import socket
 import tempfile
+import threading
 import time
 from typing import Any
 
@@ -15,14 +16,17 @@ from daphne.server import Server, twisted_loop  # isort: skip
 
 from daphne.http_protocol import HTTPFactory
 from django.conf import settings
+from django.db import connection
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 from twisted.internet import reactor as _reactor
 
 from citedrag.server.lifeline import Lifeline
 from citedrag.server.web.request import LimitedRequest
+from sources.search import query
 
 SECONDS_TO_FINISH_REQUESTS = 10
+SECONDS_BETWEEN_POOL_CHECKS = 2
 OPEN_FILES = 10240  # each stream is one; macOS starts at 256 and many Linux systems at 1,024
 
 reactor: Any = _reactor
@@ -75,6 +79,15 @@ class SupervisedServer(Server):
         return "disconnected" not in self.connections[request] and not request.is_event_stream()
 
 
+def _keep_pool_sound() -> None:
+    """After a restart of the database, a request would find the dead connections one by one, sleeping after each."""
+    pool = connection.pool  # type: ignore[attr-defined]
+    pool.open()
+    while True:
+        time.sleep(SECONDS_BETWEEN_POOL_CHECKS)
+        pool.check()
+
+
 def run(listener_descriptor: int, lifeline: Lifeline) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
@@ -84,6 +97,8 @@ def run(listener_descriptor: int, lifeline: Lifeline) -> None:
     listener.set_inheritable(False)
     server = SupervisedServer(listener, lifeline)
     get_resolver().url_patterns  # noqa: B018 - imports every view now, and not during the first request
+    for chore in (_keep_pool_sound, query.warm):
+        threading.Thread(target=chore, daemon=True).start()
     gc.freeze()
     gc.enable()
     server.run()
