@@ -17,6 +17,7 @@ from django.db import connection, transaction
 from sources.models import DiscardedFile, Document, ImportItem
 
 _LOCK = 0x66696C65  # held shared while files gain a user, and alone while they are deleted
+_KEEP_LOCK = _LOCK + 1  # held shared through a backup
 _SWEEP_BATCH = 500
 SCRATCH_PREFIX = "import-"
 
@@ -70,7 +71,9 @@ def sweep(batches: int = 1000) -> None:
         with transaction.atomic(), connection.cursor() as cursor:
             if not (batch := dict(DiscardedFile.objects.values_list("id", "sha256")[:_SWEEP_BATCH])):
                 return
-            cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_LOCK])
+            cursor.execute(
+                "SELECT pg_try_advisory_xact_lock(%s) AND pg_try_advisory_xact_lock(%s)", [_KEEP_LOCK, _LOCK]
+            )
             if not cursor.fetchone()[0]:
                 return
             unused = set(batch.values())
@@ -80,6 +83,22 @@ def sweep(batches: int = 1000) -> None:
                 default_storage.delete(name(sha256))
                 _path_on_disk(sha256).unlink(missing_ok=True)
             DiscardedFile.objects.filter(id__in=batch).delete()
+
+
+@contextmanager
+def kept() -> Iterator[None]:
+    """No file is deleted meanwhile. Removals and imports go on, and the sweep catches up afterwards."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock_shared(%s)", [_KEEP_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock_shared(%s)", [_KEEP_LOCK])
+
+
+def in_use() -> set[str]:
+    held = ImportItem.objects.exclude(held_files=[]).values_list("held_files", flat=True)
+    return set(Document.objects.values_list("sha256", flat=True)).union(*held)
 
 
 def scratch() -> tempfile.TemporaryDirectory[str]:

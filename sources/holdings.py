@@ -66,6 +66,7 @@ class Holding:
         paper.tags = metadata.edited_tags(paper.tags, paper.tag_edits)
         paper.authors = metadata.authors(paper.creators)
         paper.retracted = any(item.metadata.get("retracted") or item.looked_up.get("retracted") for item in self.items)
+        paper.retracted |= bool(paper.doi) and paper.doi == paper.retracted_doi
         paper.state = _state(live, texts)
         return _values(paper) != before
 

@@ -15,7 +15,7 @@ from citedrag import dispatch
 from citedrag.dispatch import tasks
 from citedrag.workspaces.models import Workspace
 from sources import files, holdings
-from sources.imports import jobs
+from sources.imports import jobs, schedules
 from sources.models import Document, DocumentLink, ImportItem, ImportJob
 
 KEEP_RETIRED = timedelta(hours=3)  # an answer being written may yet cite it
@@ -66,7 +66,7 @@ def forget_old_things() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def clear(workspace: Workspace, **_signal: Any) -> None:
+def clear(workspace: Workspace, deleted: bool, **_signal: Any) -> None:
     """Sources keep their settings, but follow nothing, so that no refresh fills the workspace again."""
     tasks.withdraw(jobs.open_tasks().filter(workspace=workspace), "cancelled")
     jobs.drop_items(ImportItem.objects.filter(job__workspace=workspace))
@@ -75,3 +75,5 @@ def clear(workspace: Workspace, **_signal: Any) -> None:
     for rows in (workspace.import_jobs, workspace.papers, workspace.tombstones):
         rows.only("id").delete()
     workspace.sources.update(followed={}, cursor="", refreshed_at=None)
+    if deleted:
+        schedules.forget(workspace.sources.all())

@@ -1,7 +1,6 @@
 """Folders and single files on the server."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -26,6 +25,7 @@ from sources.connectors.protocol import (
     SettingsForm,
     SourceError,
 )
+from sources.connectors.transfer import write_stream
 from sources.parsing import SUFFIXES
 
 # A name that is not UTF-8 reaches Python as lone surrogates, which PostgreSQL refuses: keys use private characters.
@@ -62,7 +62,7 @@ def _unmounted(name: str) -> SourceError:
     return SourceError("folder_unavailable", message, transient=True, name=key_of(name))
 
 
-def _version(found: os.stat_result) -> str:
+def fingerprint(found: os.stat_result) -> str:
     """The inode's change time catches a file replaced by one of the same size and modification time."""
     return f"{found.st_dev}:{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
 
@@ -132,7 +132,7 @@ class Folder(Connector):
         for key, had in known.items():
             path = self.root / key.translate(_FROM_KEY)
             try:
-                if had.removed or _version(path.stat()) != had.version:
+                if had.removed or fingerprint(path.stat()) != had.version:
                     changed.append(key)
             except OSError:
                 if not had.removed:
@@ -149,8 +149,8 @@ class Folder(Connector):
             raise SourceError("attachment_missing", message) from None
         except OSError as error:
             raise _unreadable(path, error) from None
-        with original, destination.open("wb") as copy:
-            shutil.copyfileobj(original, copy, 1 << 20)
+        with original:
+            write_stream(original, destination, max_bytes)
 
     def _path(self, key: str) -> Path:
         return inside(self.root, key.translate(_FROM_KEY))
@@ -167,7 +167,7 @@ class Folder(Connector):
             raise _unreadable(path, error) from None
         if not stat.S_ISREG(found.st_mode):
             raise SourceError("attachment_unavailable", gettext_noop("This is not an ordinary file."))
-        version = _version(found)
+        version = fingerprint(found)
         attachment = Attachment("file", name.name, version, found.st_size or 1, {"key": key})
         folders = [] if name.is_absolute() else list(name.parent.parts)
         return Item(key, version, label=name.name, collections=folders, attachments=[attachment])

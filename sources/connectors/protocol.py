@@ -162,6 +162,7 @@ class Connector:
     single: ClassVar[bool] = False  # one source of this kind in a workspace, made when first used
     staff_only: ClassVar[bool] = False  # only staff may add one or change its own settings
     refreshable: ClassVar[bool] = True
+    keeps_files: ClassVar[bool] = False  # an attachment that is no longer listed stays
     has_notes: ClassVar[bool] = False
     has_item_types: ClassVar[bool] = True
     parallel: ClassVar[int] = 4  # workers that may fetch for one import at once

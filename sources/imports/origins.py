@@ -1,4 +1,4 @@
-"""Sources: finding, connecting to, changing and disconnecting them."""
+"""Sources: finding one, and connecting to it."""
 
 import json
 import threading
@@ -52,4 +52,5 @@ def source_for(workspace: Workspace, kind: str, settings: Mapping[str, Any] | No
 def keep(source: Source) -> None:
     """Saves a source from `source_for`, leaving alone what imports write."""
     chosen = ["secrets", "item_types", "attachment_kinds", "include_notes"]
+    Source.objects.filter(pk=source.pk).exclude(include_notes=source.include_notes).update(rescan=True)
     Source.objects.bulk_create([source], update_conflicts=True, unique_fields=["id"], update_fields=chosen)

@@ -4,6 +4,9 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
+from citedrag.disk import is_disk_full
+from citedrag.dispatch.database import OUTAGE
+from citedrag.dispatch.models import Stopped
 from sources.connectors.protocol import SourceError
 from sources.holdings import SCAN_WAITING
 from sources.parsing import MESSAGES as PARSE_MESSAGES
@@ -28,7 +31,7 @@ _LASTING = {
 _PASSING = {
     "item_unavailable": gettext_noop("The source did not return this item. Try again later."),
     "ingest_failed": gettext_noop("It could not be indexed. Try again; if that fails too, the server's log says why."),
-    "storage_failed": gettext_noop("The server could not write the file (%(reason)s). Tell an administrator."),
+    "disk_full": gettext_noop("The server's disk is full. Free some space on it, then try again."),
     "worker_lost": gettext_noop(
         "The server's worker stopped each time it got to this, perhaps for lack of memory. Try again later."
     ),
@@ -54,3 +57,13 @@ def too_large() -> ParseError:
 def of_parsing(cause: ParseError) -> Problem:
     """Scripts see one code for every unreadable file, with the parser's own as its `reason`."""
     return SourceError("ingest_failed", PARSE_MESSAGES[cause.code], detail=cause.detail).stored | {"reason": cause.code}
+
+
+def of_unexpected(cause: Exception) -> Problem:
+    return problem("disk_full" if is_disk_full(cause) else "ingest_failed")
+
+
+def raise_if_not_the_items(cause: Exception) -> None:
+    """A stop or a lost database ends the task, and its items go back in the queue."""
+    if isinstance(cause, (Stopped, *OUTAGE)) and not is_disk_full(cause):
+        raise cause

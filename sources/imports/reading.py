@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from citedrag.dispatch.database import OUTAGE
-from citedrag.dispatch.models import Stopped
 from citedrag.workspaces.models import Workspace
 from sources import files, metadata
 from sources.connectors.protocol import Attachment, Connector, Fetched, Item, Note, SourceError
@@ -118,7 +116,7 @@ class Reader:
             notes = earlier.pop(NOTES_KEY, None)
             if source.include_notes and (written := [note for note in item.notes if note.text.strip()]):
                 work.parts.append(self._write_notes(written, notes))
-            if item.errors:  # its listing is incomplete, so what it leaves out may still be there
+            if item.errors or connector.keeps_files:  # what an incomplete listing leaves out may still be there
                 work.parts += earlier.values()
 
     def read_new(self, works: Sequence[Work]) -> None:
@@ -189,14 +187,10 @@ class Reader:
             found = error.stored
         except ParseError as error:
             found = problems.of_parsing(error)
-        except (Stopped, *OUTAGE):
-            raise
-        except OSError as error:
-            logger.exception("Could not stage a file")
-            found = problem("storage_failed", reason=error.strerror or type(error).__name__)
-        except Exception:
+        except Exception as error:
+            problems.raise_if_not_the_items(error)
             logger.exception("Could not read a file")
-            found = problem("ingest_failed")
+            found = problems.of_unexpected(error)
         self.check_stop()  # a fetch cut short by a stop is not the item's failure
         work.errors.append(found | {"file": filename})
 

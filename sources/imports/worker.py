@@ -1,4 +1,4 @@
-"""What the imports cluster runs: one task lists a job, and then a task for each worker takes items until none is left."""
+"""What the imports cluster runs: one task lists a job, then one for each worker takes items until none is left."""
 
 import logging
 import time
@@ -12,12 +12,11 @@ from django.db.models import F
 
 from citedrag import dispatch
 from citedrag.dispatch import tasks
-from citedrag.dispatch.database import OUTAGE
 from citedrag.dispatch.models import Stopped, Task
 from citedrag.errors import Refusal
 from sources import files, holdings
 from sources.connectors.protocol import Connector, SourceError
-from sources.imports import commit, enrichment, jobs, listing, origins, records, reindexing
+from sources.imports import commit, enrichment, jobs, listing, origins, problems, records, reindexing
 from sources.imports.problems import problem
 from sources.imports.reading import Reader, Work
 from sources.models import ImportItem, ImportJob
@@ -125,7 +124,7 @@ def _process(job: ImportJob, connector: Connector | None, rows: Sequence[ImportI
         if job.source and connector:
             reader.gather(job.source, connector, job.selection.get("library", ""), works)
             reader.read_new(works)
-            enrichment.look_up(job, works)
+            enrichment.look_up(job, works, connector.stop)
         else:
             reindexing.read(reader, works)
         _file(job, reader, works)
@@ -142,12 +141,10 @@ def _file(job: ImportJob, reader: Reader, works: Sequence[Work]) -> None:
                 for part in unread.parts:
                     part.earlier = None
                     reader.read(unread.work, part)
-    except (Stopped, *OUTAGE):
-        raise
     except Exception as error:
+        problems.raise_if_not_the_items(error)
         logger.exception("Could not index %d item(s)", len(works))
-        disk = isinstance(error, OSError) and error.strerror
-        cause = problem("storage_failed", reason=str(disk)) if disk else problem("ingest_failed")
+        cause = problems.of_unexpected(error)
     if len(works) > 1:
         for work in works:
             _file(job, reader, [work])

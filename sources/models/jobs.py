@@ -7,6 +7,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models.functions import Now
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from sources.models.origins import Source
@@ -51,6 +52,9 @@ class ImportJob(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_action_display()} {self.id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("imports:job", args=[self.workspace.slug, self.id])
 
     @property
     def active(self) -> bool:

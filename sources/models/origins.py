@@ -4,6 +4,7 @@ import uuid
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from sources.connectors import connector_class
@@ -27,6 +28,7 @@ class Source(models.Model):
     name = models.CharField(_("name"), max_length=200)
     settings = models.JSONField(default=dict, blank=True)
     secrets = models.TextField(blank=True, editable=False)  # encrypted JSON
+    key_owner = models.ForeignKey("workspaces.User", models.SET_NULL, null=True, blank=True, related_name="+")
     item_types = ArrayField(models.TextField(), default=list, blank=True)  # empty: all
     attachment_kinds = ArrayField(models.TextField(), default=list, blank=True)  # empty: all
     include_notes = models.BooleanField(default=False)
@@ -36,10 +38,17 @@ class Source(models.Model):
     rescan = models.BooleanField(default=False)  # its settings changed, so the next refresh looks at every item
     refreshed_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
         return self.name or str(self.connector.label)
+
+    def get_absolute_url(self) -> str:
+        return reverse("imports:source", args=[self.workspace.slug, self.handle])
+
+    @property
+    def handle(self) -> str:
+        """Its name in addresses. A workspace's one source of a kind has an address before it is first used."""
+        return self.kind if self.connector.single else str(self.id)
 
     @property
     def connector(self) -> type[Connector]:

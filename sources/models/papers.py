@@ -49,6 +49,7 @@ class Paper(models.Model):
     collections = ArrayField(models.TextField(), verbose_name=_("collections"), default=list, blank=True)
     citation_key = models.TextField(_("citation key"), blank=True)
     retracted = models.BooleanField(_("retracted"), default=False)
+    retracted_doi = models.TextField(blank=True, editable=False)  # the DOI it had when Crossref called it retracted
     state = models.CharField(_("state"), max_length=20, choices=State, default=State.NO_FILE)
     edited_fields = ArrayField(models.TextField(), default=list, blank=True)  # a refresh leaves these alone
     tag_edits = models.JSONField(default=dict, blank=True)  # tag -> added or removed by a member, over the sources' own
