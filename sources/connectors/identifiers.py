@@ -10,7 +10,7 @@ _DOI_START = re.compile(r"[,;|](?=(?:doi:|https?://|10\.\d{4,9}/))", re.IGNORECA
 _PUBLISHER_TAIL = re.compile(r"(?:/(?:full|abstract|meta|html|e?pdf|fulltext(?:\.html)?)|\.pdf)$")
 _PREPRINT_TAIL = re.compile(r"v\d+(?:\.(?:full|abstract)[\w+.-]*)?$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
-_ARXIV_DOI = "10.48550/arxiv."
+ARXIV_DOI = "10.48550/arxiv."
 _MONTH = r"\d\d(?:0[1-9]|1[0-2])"
 _ARXIV = re.compile(
     rf"(?<![a-z\d])(?<!\d\.)(?:(?P<new>{_MONTH}\.\d{{4,5}})"
@@ -59,7 +59,7 @@ def find_arxiv_ids(text: str) -> list[str]:
     found = []
     for word in _words(text):
         if dois := find_dois(word):  # other DOIs hold numbers that look like arXiv's
-            word = dois[0].removeprefix(_ARXIV_DOI) if dois[0].startswith(_ARXIV_DOI) else ""
+            word = dois[0].removeprefix(ARXIV_DOI) if dois[0].startswith(ARXIV_DOI) else ""
         for match in _ARXIV.finditer(re.sub(r"(?i)arxiv[.:]|\b(?:abs|pdf|html)/", " ", unquote(word))):
             name = match["new"] or f"{match['archive']}/{match['old']}"
             found.append((name + (match["version"] or "")).lower())

@@ -225,12 +225,15 @@ class ZoteroStandin(Loopback):
         return json_reply(wrap(objects[start:end]), headers)
 
     def _envelopes(self, library, objects):
-        parents = [data.get("parentItem") for data in library.items.values() if not data.get("deleted")]
-        parents = {key: len(list(same)) for key, same in itertools.groupby(sorted(filter(None, parents)))}
-        return [self._envelope(library, data, parents.get(data["key"], 0)) for data in objects]
+        children = {data["key"]: [] for data in objects}
+        for data in library.items.values():
+            if data.get("parentItem") in children and not data.get("deleted"):
+                children[data["parentItem"]].append(data["key"])
+        return [self._envelope(library, data, children[data["key"]]) for data in objects]
 
     def _envelope(self, library, data, children):
-        links = {}
+        sizes = [len(library.files[child]) for child in children if child in library.files]
+        links = {"attachment": {"attachmentSize": sizes[0]}} if sizes else {}
         if self.local and data["key"] in library.files:
             links["enclosure"] = {"href": self._write(library, data).as_uri(), "type": data["contentType"]}
         return {
@@ -238,13 +241,13 @@ class ZoteroStandin(Loopback):
             "version": data["version"],
             "library": {"type": "user" if library is self.personal else "group", "id": USER_ID, "name": library.name},
             "links": links,
-            "meta": {"numChildren": children},
+            "meta": {"numChildren": len(children)},
             "data": data,
         }
 
     def _write(self, library, data):
         path = self.storage_folder / data["key"] / data["filename"]
-        if data["key"] in library.files:
+        if data["key"] in library.files and not (path.exists() and path.read_bytes() == library.files[data["key"]]):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(library.files[data["key"]])
         return path
