@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from citedrag import logs
+from citedrag import logs, outages
 from citedrag.errors import Refusal
 from citedrag.workspaces import access
 
@@ -35,9 +35,9 @@ def error_response(refusal: Refusal) -> JsonResponse:
 
 
 def _as_refusal(error: Exception) -> Refusal:
+    if refusal := outages.as_refusal(error):
+        return refusal
     match error:
-        case Refusal():
-            return error
         case Http404():
             return access.not_found()
         case AuthenticationError():

@@ -2,24 +2,27 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpResponse
-from django.shortcuts import render, resolve_url
+from django.shortcuts import resolve_url
+from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from citedrag.errors import Refusal
+from citedrag import outages
 
 
 class RefusalMiddleware(MiddlewareMixin):
     """Shows a refusal as a page; to HTMX, as a notice in the page that is already open."""
 
     def process_exception(self, request: Any, exception: Exception) -> HttpResponse | None:
-        if not isinstance(exception, Refusal):
+        if (refusal := outages.as_refusal(exception)) is None:
             return None
         template = "workspaces/refusal.html#notice" if request.htmx else "workspaces/refusal.html"
-        response = render(request, template, {"refusal": exception}, status=exception.status)
+        # The navigation needs the database, which may be what failed.
+        page = render_to_string(template, {"refusal": refusal}, request if refusal.status < 500 else None)
+        response = HttpResponse(page, status=refusal.status)
         swap = {"HX-Retarget": "#messages", "HX-Reswap": "innerHTML"} if request.htmx else {}
-        for name, value in (exception.headers | swap).items():
+        for name, value in (refusal.headers | swap).items():
             response[name] = value
         return response
 
