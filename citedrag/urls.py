@@ -3,7 +3,7 @@ from django.urls import include, path
 
 from citedrag.api.app import api
 
-in_a_workspace = ["sources.search.urls"]
+in_a_workspace = ["sources.library.urls", "sources.search.urls"]
 
 urlpatterns = [
     path("admin/", admin.site.urls),

@@ -25,19 +25,20 @@ def estimate(run: Run, questions: list[str], model: Resolved | None) -> Estimate
     if run.mode != Mode.TABLE:
         parts = len(questions) + PARTS_ACROSS_SECTIONS
         return Estimate(parts * (writes + judges), parts * (writes * SECTION_TOKENS + judges * SECTION_JUDGING_TOKENS))
-    done = _done(run)
+    done = kept_cells(run)
     wanted = [sum((paper["paper_id"], each) not in done for each in questions) for paper in (run.plan or {})["papers"]]
     cells, rows = sum(wanted), sum(map(bool, wanted))
     tokens = cells * (writes * CELL_TOKENS + judges * CELL_JUDGING_TOKENS) + rows * judges * ROW_JUDGING_TOKENS
     return Estimate(cells * writes + rows * judges, tokens, cells)
 
 
-def _done(run: Run) -> set[tuple[str, str]]:
+def kept_cells(run: Run) -> dict[tuple[str, str], tables.Cell]:
+    """Those that an extension takes over, by paper and question."""
     if not hasattr(run, "extension"):
-        return set()
+        return {}
     base = tables.load(run.extension.base)
     return {
-        (row.paper_id, column)
+        (row.paper_id, column): cell
         for row in base.rows
         for column, cell in zip(base.columns, row.cells, strict=True)
         if cell.state != FAILED

@@ -39,9 +39,7 @@ class Cell:
         """What the run found, as plain text."""
         if self.state != states.FOUND:
             return str(EMPTY_CELLS[self.state])
-        return " ".join(claim["text"] if claim["reason"] == "quoted" else "" for claim in self.claims).strip() or plain(
-            self.text
-        )
+        return self.claims[0]["text"] if self.claims[0]["reason"] == "quoted" else plain(self.text)
 
     @property
     def value(self) -> str:
@@ -54,6 +52,18 @@ class Cell:
     @property
     def problem(self) -> str:
         return problems.word(self.error) if self.error else ""
+
+    def as_json(self) -> dict[str, Any]:
+        by = self.correction and self.correction.author
+        return {
+            "state": self.state,
+            "value": self.value,
+            "citations": self.citations,
+            "claims": self.claims,
+            "error": self.error or None,
+            "correction": self.correction
+            and {"found": self.drawn, "by": by and by.username, "at": self.correction.updated_at},
+        }
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,10 @@ class Table:
             ]
 
         return sorted(sorted(self.rows, key=key, reverse=descending), key=is_empty)
+
+    def as_json(self) -> dict[str, Any]:
+        rows = [{**vars(row), "cells": [cell.as_json() for cell in row.cells]} for row in self.rows]
+        return {"columns": self.columns, "rows": rows}
 
 
 def has_table(run: Run) -> bool:

@@ -1,0 +1,1 @@
+"""Answers, conversations, reports, tables and references, as files for other tools."""
