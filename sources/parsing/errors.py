@@ -14,6 +14,7 @@ MESSAGES = {
     "unsupported_format": gettext_noop(
         "This kind of file cannot be read. Save it as PDF, docx, pptx, epub, HTML, JATS XML, Markdown or text."
     ),
+    "unsupported_archive": gettext_noop("This archive is not a saved web page. Unpack it and add the files in it."),
     "password": gettext_noop("The file needs a password to open. Save a copy without the password and add that."),
     "drm": gettext_noop("The file is locked by copy protection. Add a copy without it."),
     "truncated": gettext_noop("The file is cut short, as after an interrupted download. Download it again."),

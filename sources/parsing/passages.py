@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from sources.parsing import references
 from sources.parsing.cleaning import clean
 from sources.parsing.errors import check_text_size
+from sources.parsing.names import plausible_title
+from sources.parsing.sections import ABSTRACT
 from sources.parsing.sentences import CJK, split_sentences
 from sources.parsing.types import Kind, Passage, Sentence
 
 PASSAGE_LENGTH = 980  # passages are evened out below this, so they average less
 MAX_HEADING = 200
-ABSTRACT = re.compile(r"\W*(?:a ?b ?s ?t ?r ?a ?c ?t|(?:内容)?[摘提] ?要)[\s.:：—–\]】-]*", re.IGNORECASE)
+MINOR = 9  # the level of a heading that does not state one
+_MAX_ABSTRACT = 4_000  # beyond this, the heading that ends it was missed
 _CJK_RUN = re.compile(f"[{CJK}]+")
 
 
@@ -54,11 +57,20 @@ class _Section:
 
 def build_passages(blocks: Iterable[Block], title: str = "") -> list[Passage]:
     sections = _sections(blocks, title)
-    passages = [passage for section in sections for passage in _section_passages(section, title)]
+    passages = [passage for section in sections for passage in _section_passages(section)]
     if passages:
         return passages
     # A document of headings alone is still to be found by them.
     return list(_cut("", "body", [Sentence(section.path[-1].text) for section in sections if section.path]))
+
+
+def opening_title(blocks: list[Block]) -> str:
+    """The heading that opens a document, if no later one ranks with it."""
+    headings = [block for block in blocks if isinstance(block, Heading) and block.text]
+    if not headings or not any(block is headings[0] for block in blocks[:3]):
+        return ""
+    first, *others = headings
+    return "" if any(other.level <= first.level < MINOR for other in others) else plausible_title(first.text)
 
 
 def abstract_of(passages: list[Passage]) -> str:
@@ -76,21 +88,24 @@ def _sections(blocks: Iterable[Block], title: str) -> list[_Section]:
         if isinstance(block, Paragraph):
             if block.sentences:
                 sections[-1].paragraphs.append(block)
-        elif text := clean(block.text):
+        else:
             parents = [above for above in sections[-1].path if above.level < block.level and above.text != title]
-            sections.append(_Section([*parents, Heading(text, block.level)]))
+            text = clean(block.text)  # a heading without text only closes a section
+            sections.append(_Section([*parents, Heading(text, block.level)] if text else parents))
     return sections
 
 
-def _section_passages(section: _Section, title: str) -> Iterator[Passage]:
+def _section_passages(section: _Section) -> Iterator[Passage]:
     names = [heading.text for heading in section.path]
     name = " › ".join(names[:1] + names[1:][-1:])
-    in_abstract = any(ABSTRACT.fullmatch(part) for part in names)
+    abstract_room = _MAX_ABSTRACT if any(ABSTRACT.fullmatch(part) for part in names) else 0
     # Captions, tables and notes are kept apart, so that they never interrupt the running text.
     by_kind: dict[Kind, list[list[Sentence]]] = {}
     previous: Kind | None = None
     for paragraph in _without_references(section.paragraphs, any(map(references.is_heading, names))):
-        kind = "abstract" if in_abstract and paragraph.kind == "body" else paragraph.kind
+        kind = paragraph.kind
+        if abstract_room > 0 and kind == "body":
+            kind, abstract_room = "abstract", abstract_room - len(paragraph.text)
         groups = by_kind.setdefault(kind, [])
         if not groups or (kind == "table" and previous != "table"):
             groups.append([])

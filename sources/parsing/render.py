@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 
 from sources.parsing import isolated
+from sources.parsing.types import Box
 
 MEDIA_TYPE = "image/jpeg"
 
@@ -18,6 +19,11 @@ def page_size(path: Path | str, page: int) -> tuple[float, float]:
     return isolated.call(_page_size, Path(path).absolute(), page)
 
 
+def page_words(path: Path | str, page: int) -> list[list[tuple[str, Box]]]:
+    """The words of each line of the sheet's text layer, in reading order; none for a scan."""
+    return isolated.call(_page_words, Path(path).absolute(), page)
+
+
 def _page_image(path: Path, number: int, width: int) -> bytes:
     from sources.parsing.pdf.files import draw, open_page, open_pdf
 
@@ -26,6 +32,12 @@ def _page_image(path: Path, number: int, width: int) -> bytes:
     output = io.BytesIO()
     image.save(output, "JPEG", quality=85)
     return output.getvalue()
+
+
+def _page_words(path: Path, number: int) -> list[list[tuple[str, Box]]]:
+    from sources.parsing.pdf.words import page_words
+
+    return page_words(path, number)
 
 
 def _page_size(path: Path, number: int) -> tuple[float, float]:
