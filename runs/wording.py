@@ -54,6 +54,10 @@ STEPS = {
     "each_paper": _("Looking paper by paper"),
     "write": _("Writing"),
     "check": _("Checking each sentence"),
+    "plan": _("Drafting a plan"),
+    "task": _("Working on a task"),
+    "row": _("Filling in the table"),
+    "report": _("Writing the summary"),
 }
 
 

@@ -5,6 +5,7 @@ from django.db import models, transaction
 from django.utils.translation import gettext_lazy as _
 
 from citedrag.providers.presets import PRESETS
+from citedrag.workspaces.models import Workspace
 
 STALL_SECONDS = 90
 
@@ -92,7 +93,7 @@ class Usage(models.Model):
     """One call to a chat model. It outlives its run, so deleting a conversation refunds nothing."""
 
     workspace = models.ForeignKey(
-        "workspaces.Workspace", models.CASCADE, related_name="+", db_index=False, verbose_name=_("workspace")
+        Workspace, models.CASCADE, related_name="model_calls", db_index=False, verbose_name=_("workspace")
     )
     run_id = models.UUIDField(db_index=True)
     model = models.TextField(_("model"))
@@ -106,3 +107,12 @@ class Usage(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model}: {self.tokens}"
+
+
+class Budget(Workspace):
+    """A workspace, as the admin's page of token budgets shows it."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("token budget")
+        verbose_name_plural = _("token budgets")

@@ -1,6 +1,7 @@
 """From what a member picked to the endpoint that will be called."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -37,8 +38,10 @@ def resolve(profile_id: UUID | str | None, overrides: Mapping[str, Any] | None =
 def choices() -> list[Choice]:
     """What the ask form offers. Exactly one is the default."""
     found = [Choice(str(each.pk), each.name, host(each.base_url), each.is_default) for each in Profile.objects.all()]
-    if not any(each.is_default for each in found) and (ambient := from_environment()):
-        found.insert(0, Choice("", ambient.name, host(ambient.destination), True))
+    # A faulty setting is refused when the default is asked for. It must not take the form away too.
+    with suppress(Refusal):
+        if not any(each.is_default for each in found) and (ambient := from_environment()):
+            found.insert(0, Choice("", ambient.name, host(ambient.destination), True))
     return [*found, Choice(QUOTES, _("Quotations only"), "", not any(each.is_default for each in found))]
 
 

@@ -188,7 +188,7 @@ def _optional_json(context: Collaborators, system: str, prompt: str) -> dict[str
     try:
         return context.chat.json(system, prompt) if context.chat else {}
     except ChatError as error:
-        if error.code in ("model_bad_json", "model_empty", "model_length_limit", "model_context_exceeded"):
+        if error.is_about_the_reply:
             return {}
         raise
 

@@ -9,37 +9,34 @@ from runs.checks.claims import Statement, statements
 from runs.graph import prompts
 from runs.graph.cited import Cited, Claim
 from runs.graph.context import Collaborators, Sentence
-from sources.search.language import detect
 
 LONGEST_REASON = 300
 REPLY_TOKENS_PER_CLAIM = 40
 
 
-def check(context: Collaborators, written: Cited, evidence: Sequence[Sentence] = (), question: str = "") -> Cited:
-    """`written` with its claims. The question, and other `evidence` from a cited paper, may supply names."""
+def check_locally(written: Cited, evidence: Sequence[Sentence] = ()) -> Cited:
+    """`written` with its claims. `evidence` from a cited sentence's passage may say what its "it" refers to."""
     cited = {each["number"]: each for each in written["citations"]}
-    claims = [_check_locally(each, cited, evidence, question) for each in statements(written["answer"])]
-    passed = [claim for claim in claims if claim["verdict"] == "supported"]
+    return {**written, "claims": [_claim(each, cited, evidence) for each in statements(written["answer"])]}
+
+
+def check(context: Collaborators, written: Cited, evidence: Sequence[Sentence] = ()) -> Cited:
+    checked = check_locally(written, evidence)
+    cited = {each["number"]: each for each in written["citations"]}
+    passed = [claim for claim in checked["claims"] if claim["verdict"] == "supported"]
     if passed and context.chat and context.chat.judges:
         for batch in _batches(context.chat, passed, cited):
             _judge(context.chat, batch, cited)
     unjudged = any(claim["reason"] in ("local_only", "other_language") for claim in passed)
     notices = [{"code": "judge_failed" if context.chat and context.chat.judges else "judge_off"}] if unjudged else []
-    return Cited(
-        answer=written["answer"],
-        citations=written["citations"],
-        claims=claims,
-        notices=[*written["notices"], *notices],
-    )
+    return {**checked, "notices": [*written["notices"], *notices]}
 
 
 def has_support(checked: Cited) -> bool:
     return any(claim["verdict"] == "supported" for claim in checked["claims"])
 
 
-def _check_locally(
-    statement: Statement, cited: dict[int, Sentence], evidence: Sequence[Sentence], question: str
-) -> Claim:
+def _claim(statement: Statement, cited: dict[int, Sentence], evidence: Sequence[Sentence]) -> Claim:
     numbers = [number for number in statement.cited if number in cited]
     sources = [cited[number] for number in numbers]
     quotes = [source["quote"] for source in sources]
@@ -47,10 +44,10 @@ def _check_locally(
         verdict, finding = "uncited", local.Finding("invented_citation")
     elif not sources:
         verdict, finding = "uncited", local.Finding("no_citation")
-    elif found := local.disagreement(statement.text, quotes, _background(statement, sources, evidence, question)):
+    elif found := local.disagreement(statement.text, quotes, _background(statement, sources, evidence)):
         verdict, finding = "doubtful", found
     else:
-        translated = any(detect(quote) != detect(statement.text) for quote in quotes)
+        translated = local.is_across_languages(statement.text, quotes)
         verdict, finding = "supported", local.Finding("other_language" if translated else "local_only")
     return Claim(
         text=statement.text,
@@ -63,7 +60,7 @@ def _check_locally(
     )
 
 
-def _background(statement: Statement, sources: list[Sentence], evidence: Sequence[Sentence], question: str) -> str:
+def _background(statement: Statement, sources: list[Sentence], evidence: Sequence[Sentence]) -> str:
     passages = {source["passage_id"] for source in sources}
     around = [each["quote"] for each in evidence if each["passage_id"] in passages]
     return "\n".join([*(f"{each['title']}\n{each['section']}" for each in sources), statement.heading, *around])

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from citedrag.providers.chat.types import Chat, ChatError, estimate_tokens
+from citedrag.providers.chat.types import MOST_EVIDENCE_TOKENS, Chat, ChatError, estimate_tokens
 from runs.graph import prompts
 from runs.graph.cited import Cited, distinct
 from runs.graph.context import Collaborators, Sentence
 from runs.graph.draft import Draft
 
-# More evidence than this costs more, and is read worse, without making an answer better.
-MOST_EVIDENCE_TOKENS = 8_000
 # Each paper gets this many sentences in before any paper gets more.
 FIRST_ROUND = 2
 

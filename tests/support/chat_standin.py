@@ -76,6 +76,8 @@ def usual_text(request):
     if request.kind == "judge":
         numbers = re.findall(r"^Claim (\d+):", request.user, re.M)
         return {"verdicts": [{"claim": int(number), "supported": True} for number in numbers]}
+    if request.kind == "plan":
+        return {"tasks": [{"question": "Which methods were used?"}, {"question": "What were the main results?"}]}
     if request.evidence:
         return " ".join(f"{text.rstrip('.。')} [{number}]." for number, text in list(request.evidence.items())[:3])
     return {} if "JSON" in request.system else "OK"

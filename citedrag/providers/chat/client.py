@@ -70,9 +70,11 @@ class Client:
             try:
                 return self._attempt(storable(system), storable(user), sink, options)
             except ChatError as error:
-                if not (refused := _refused_option(error, options)):
-                    raise ChatError(error.code, self._presentable(error.detail)) from None
-                self._refused.add(refused)
+                failure = error
+            if not (refused := _refused_option(failure, options)):
+                # Raised out here so that it has no context, which would hold the server's words with the key in them.
+                raise ChatError(failure.code, self._presentable(failure.detail))
+            self._refused.add(refused)
 
     def _options(self, as_json: bool) -> dict[str, Any]:
         options = self._wire.options(as_json)
@@ -160,6 +162,6 @@ def _tokens_used(progress: Progress, prompt: str, reply: str) -> int:
     return max(0, (progress.prompt_tokens or estimate_tokens(prompt)) + written)
 
 
-def _fewest_tokens(text: str) -> int:
-    """Below what any vocabulary needs for this text."""
-    return len(text.encode()) // 7
+def _fewest_tokens(text: str) -> float:
+    """Below what any vocabulary needs: nearly a token for each word, and one for three Chinese characters."""
+    return 0.9 * len(text.split()) + sum(character > "\u3000" for character in text) / 3

@@ -43,6 +43,7 @@ async def converse(
 ) -> None:
     """Deliver the reply's text as it arrives, and an empty string for each piece of reasoning."""
     _progress.set(progress)
+    response = None
     try:
         async with wire.request(system, user, options) as response:
             async for event in _events(response.http_response, progress):
@@ -53,9 +54,9 @@ async def converse(
                     deliver(text)
     except wire.sdk.APIStatusError as error:
         raise status_failure(error.status_code, error.body) from None
-    except wire.sdk.APIConnectionError as error:
-        raise ChatError("model_unreachable", str(error.__cause__ or "")) from None
-    except httpx2.RequestError:
+    except (wire.sdk.APIConnectionError, httpx2.RequestError) as error:
+        if response is None:
+            raise ChatError("model_unreachable", str(error.__cause__ or "")) from None
         if not progress.finished:
             raise ChatError("model_cut_short") from None
     except (ValueError, TypeError, AttributeError, LookupError):

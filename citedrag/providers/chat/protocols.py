@@ -61,6 +61,7 @@ class OpenAIWire:
             http_client=http,
             timeout=timeout,
             max_retries=RETRIES,
+            default_headers=dict.fromkeys(["OpenAI-Organization", "OpenAI-Project"], openai.omit),  # type: ignore[arg-type]
         ).chat.completions.with_streaming_response
 
     def request(self, system: str, user: str, options: dict[str, Any]) -> Any:

@@ -3,6 +3,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import UUID
 
+# More evidence than this costs more, and is read worse, without making an answer better.
+MOST_EVIDENCE_TOKENS = 8_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Resolved:
@@ -28,6 +31,11 @@ class ChatError(Exception):
         super().__init__(code, detail)
         self.code = code
         self.detail = detail
+
+    @property
+    def is_about_the_reply(self) -> bool:
+        """The server works, but this reply was of no use. A step that can do without it may go on."""
+        return self.code in ("model_bad_json", "model_empty", "model_length_limit", "model_context_exceeded")
 
 
 class Sink(Protocol):

@@ -16,6 +16,18 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Budget",
+            fields=[],
+            options={
+                "verbose_name": "token budget",
+                "verbose_name_plural": "token budgets",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("workspaces.workspace",),
+        ),
+        migrations.CreateModel(
             name="RunKey",
             fields=[
                 ("run_id", models.UUIDField(primary_key=True, serialize=False)),
@@ -147,7 +159,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
+                        related_name="model_calls",
                         to="workspaces.workspace",
                         verbose_name="workspace",
                     ),
