@@ -55,10 +55,12 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_htmx",
     "django_q",
+    "ninja",  # for its own copy of Swagger UI
     "template_partials.apps.SimpleAppConfig",
 ]
 MIDDLEWARE = [
     "citedrag.logs.RequestIdMiddleware",
+    "citedrag.api.middleware.ErrorShapeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",

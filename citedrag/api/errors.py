@@ -25,13 +25,18 @@ class ErrorReply(Schema):
     request_id: str
 
 
-ERRORS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429}): ErrorReply}
+ERRORS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503, 507}): ErrorReply}
 
 
 def error_response(refusal: Refusal) -> JsonResponse:
     body = {"error": {"code": refusal.code, "message": refusal.message}, "request_id": logs.current("request_id")}
     challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
     return JsonResponse(body, status=refusal.status, headers=refusal.headers | challenge)
+
+
+def unauthorized() -> Refusal:
+    message = _("Send a valid token as “Authorization: Bearer TOKEN”. `citedrag create_token` makes one.")
+    return Refusal("unauthorized", message, 401)
 
 
 def _as_refusal(error: Exception) -> Refusal:
@@ -41,8 +46,7 @@ def _as_refusal(error: Exception) -> Refusal:
         case Http404():
             return access.not_found()
         case AuthenticationError():
-            message = _("Send a valid token as “Authorization: Bearer TOKEN”. `citedrag create_token` makes one.")
-            return Refusal("unauthorized", message, 401)
+            return unauthorized()
         case ValidationError():
             # Only where and why: the rejected value itself may be an API key.
             faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors]

@@ -2,12 +2,16 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet
-from ninja import Query, Router, Schema
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema, Status
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
-from citedrag.api.schemas import Limit, Offset
-from citedrag.workspaces.models import Workspace
+from citedrag.api.runs import Strict
+from citedrag.api.schemas import Limit, Offset, page_of
+from citedrag.workspaces import access
+from citedrag.workspaces.models import Role, Workspace
+from sources import papers
 from sources.models import Document, Paper
 
 router = Router(tags=["papers"])
@@ -28,6 +32,7 @@ class PaperOut(Schema):
     state: Paper.State
     item_type: str
     venue: str
+    abstract: str
     arxiv_id: str
     url: str
     tags: list[str]
@@ -44,6 +49,20 @@ class PaperOut(Schema):
         return [document.filename for document in paper.documents.all()]
 
 
+class PaperChange(Strict):
+    title: str = ""
+    creators: list[Creator] = []
+    year: int | None = Field(None, ge=1, le=9999)
+    doi: str = ""
+    item_type: str = ""
+    venue: str = ""
+    arxiv_id: str = ""
+    url: str = ""
+    abstract: str = ""
+    tags: list[str] = []
+    citation_key: str = ""
+
+
 class PaperList(Schema):
     items: list[PaperOut]
     count: int
@@ -57,5 +76,26 @@ def papers_with_files(workspace: Workspace) -> QuerySet[Paper]:
 @router.get("/workspaces/{slug}/papers", response={200: PaperList, **ERRORS})
 def list_papers(request: Any, slug: str, limit: Query[Limit] = 100, offset: Query[Offset] = 0) -> dict[str, Any]:
     """Oldest first, so that paging is stable while papers are added."""
-    papers = papers_with_files(workspace_of(request, slug))
-    return {"items": papers[offset : offset + limit], "count": papers.count()}
+    return page_of(papers_with_files(workspace_of(request, slug)), limit, offset)
+
+
+@router.get("/workspaces/{slug}/papers/{uuid:paper_id}", response={200: PaperOut, **ERRORS})
+def get_paper(request: Any, slug: str, paper_id: UUID) -> Paper:
+    return get_object_or_404(papers_with_files(workspace_of(request, slug)), pk=paper_id)
+
+
+@router.patch("/workspaces/{slug}/papers/{uuid:paper_id}", response={200: PaperOut, **ERRORS})
+def edit_paper(request: Any, slug: str, paper_id: UUID, body: PaperChange) -> Paper:
+    """Only the fields that are sent change. No refresh overwrites them."""
+    workspace = workspace_of(request, slug, Role.EDITOR)
+    paper = get_object_or_404(workspace.papers, pk=paper_id)
+    papers.edit(workspace, request.auth.user, paper, **body.model_dump(exclude_unset=True))
+    return get_paper(request, slug, paper_id)
+
+
+@router.delete("/workspaces/{slug}/papers/{uuid:paper_id}", response={204: None, **ERRORS})
+def remove_paper(request: Any, slug: str, paper_id: UUID) -> Status:
+    """Old answers keep their quotes, marked as removed."""
+    if not papers.remove(workspace_of(request, slug, Role.EDITOR), request.auth.user, [paper_id]):
+        raise access.not_found()
+    return Status(204, None)

@@ -52,9 +52,10 @@ def of_session(session: Session, file_format: str) -> HttpResponse:
     return _of_runs(session.title, session.runs.all(), file_format, formats_for(session))
 
 
-def of_papers(papers: Iterable[Paper], file_format: str) -> HttpResponse:
+def of_papers(papers: QuerySet[Paper], file_format: str) -> HttpResponse:
     _require_format(file_format, references.WRITERS)
-    return _attachment(references.WRITERS[file_format](references.csl_items(papers)), "references", file_format)
+    in_order = papers.defer("abstract").order_by("created_at", "pk")
+    return _attachment(references.WRITERS[file_format](references.csl_items(in_order)), "references", file_format)
 
 
 def _of_runs(title: str, chosen: QuerySet[Run], file_format: str, offered: Iterable[str]) -> HttpResponse:

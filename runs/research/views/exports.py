@@ -24,5 +24,4 @@ def session(request: Any, workspace: Workspace, session_id: UUID, file_format: s
 @workspace_view()
 @require_POST
 def papers(request: Any, workspace: Workspace) -> HttpResponse:
-    chosen = selection.selected(workspace, request.POST).defer("abstract").order_by("created_at", "pk")
-    return downloads.of_papers(chosen, request.POST.get("format", ""))
+    return downloads.of_papers(selection.selected(workspace, request.POST), request.POST.get("format", ""))
