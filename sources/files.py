@@ -19,7 +19,6 @@ from sources.models import DiscardedFile, Document, ImportItem
 _LOCK = 0x66696C65  # held shared while files gain a user, and alone while they are deleted
 _KEEP_LOCK = _LOCK + 1  # held shared through a backup
 _SWEEP_BATCH = 500
-SCRATCH_PREFIX = "import-"
 
 
 def digest(path: Path) -> str:
@@ -54,7 +53,7 @@ def storing(paths: Mapping[str, Path]) -> Iterator[None]:
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock_shared(%s)", [_LOCK])
         for sha256, path in paths.items():
-            _store(path, sha256)
+            store(path, sha256)
         yield
         DiscardedFile.objects.filter(pk__in=in_doubt).delete()
 
@@ -103,14 +102,14 @@ def in_use() -> set[str]:
 
 def scratch() -> tempfile.TemporaryDirectory[str]:
     """A private staging folder."""
-    return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=settings.FILE_UPLOAD_TEMP_DIR)
+    return tempfile.TemporaryDirectory(prefix="import-", dir=settings.FILE_UPLOAD_TEMP_DIR)
 
 
 def _note_discarded(hashes: Iterable[str]) -> list[DiscardedFile]:
     return DiscardedFile.objects.bulk_create((DiscardedFile(sha256=each) for each in set(hashes)), batch_size=5000)
 
 
-def _store(path: Path, sha256: str) -> None:
+def store(path: Path, sha256: str) -> None:
     if default_storage.exists(name(sha256)):
         return
     with path.open("rb") as content:

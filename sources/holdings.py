@@ -106,8 +106,8 @@ class Shelf:
         self._prepared: dict[UUID, Prepared] = {}
         self.merged: dict[UUID, Holding] = {}
 
-    def new_paper(self) -> Holding:
-        holding = Holding(Paper(workspace=self.workspace))
+    def new_paper(self, title: str) -> Holding:
+        holding = Holding(Paper(workspace=self.workspace, title=title))
         self.holdings[holding.paper.id] = holding
         return holding
 

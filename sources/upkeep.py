@@ -1,12 +1,8 @@
 """What the watchdog does for the library, and what clearing a workspace does to it."""
 
-import shutil
-import time
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import CharField, Exists, F, OuterRef
 from django.db.models.functions import Cast, Now
@@ -61,9 +57,6 @@ def forget_old_things() -> None:
     idle.filter(
         ~Exists(ImportItem.objects.filter(job=OuterRef("pk"))), finished_at__lt=F("source__refreshed_at")
     ).delete()
-    for folder in Path(settings.FILE_UPLOAD_TEMP_DIR).glob(f"{files.SCRATCH_PREFIX}*"):
-        if folder.stat().st_mtime < time.time() - ABANDONED_AFTER.total_seconds():
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def clear(workspace: Workspace, deleted: bool, **_signal: Any) -> None:

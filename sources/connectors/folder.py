@@ -218,6 +218,7 @@ class Files(Folder):
 
     kind = "files"
     label = _("Files on the server")
+    description = _("Files that were imported one by one with the import_path command.")
     entry = "none"
     form = SettingsForm
     single = True

@@ -77,6 +77,11 @@ class Item:
     notes: list[Note] = field(default_factory=list)
     errors: list[dict[str, Any]] = field(default_factory=list)  # SourceError.stored, for each part it lacks
 
+    @property
+    def is_bare_file(self) -> bool:
+        """All that is known of it comes from its file, so if that cannot be read there is no paper."""
+        return bool(self.attachments) and not (self.title or self.item_type)
+
 
 @dataclass
 class Gone:
@@ -152,6 +157,8 @@ class SettingsForm(forms.Form):
 class Connector:
     """Made for one request or task, used by one thread, then closed. Any method may raise SourceError."""
 
+    do_not_call_in_templates = True
+
     kind: ClassVar[str]
     label: ClassVar[Any]  # gettext_lazy
     description: ClassVar[Any] = ""  # one sentence, gettext_lazy
@@ -176,7 +183,7 @@ class Connector:
 
     @property
     def library(self) -> str:
-        """Names the library that keys belong to, from the settings alone."""
+        """Names the library that keys belong to, from the settings alone, secrets aside."""
         return ""
 
     def check(self) -> str:

@@ -102,9 +102,8 @@ class ImportCommand(WorkspaceCommand):
         for row in rows:
             if every or row.errors:
                 self.stdout.write(_printable(f"{row.status:8} {row.label or row.key}"))
-            for error in row.errors:
-                named = f"{error['file']}: " if error.get("file", row.label) not in row.label else ""
-                self.stdout.write(_printable(f"         {named}{word(error)}"))
+            for problem in row.problems:
+                self.stdout.write(_printable(" " * 9 + ": ".join(filter(None, problem))))
         tally = Counter(str(row.status) for row in rows)
         summary = ", ".join(f"{tally[str(status)]} {status}" for status in ImportItem.OUTCOMES)
         summary += f", {self.unchanged} unchanged" if self.unchanged else ""

@@ -114,7 +114,7 @@ class _Filing:
         if not item and ((self.attach_to and not current) or self._was_removed(work)):
             work.errors, work.warnings, work.unfinished = [], [problem("paper_removed")], False
             return Status.SKIPPED
-        if not (item or work.parts or work.stated.get("title")):  # a bare file that is unreadable makes no paper
+        if work.item.is_bare_file and not (item or work.parts):
             return Status.FAILED if work.errors else Status.SKIPPED
         item = item or SourceItem(source_id=self.job.source_id, library=self.library, key=work.row.key)
         return self._file(work, item, current)
@@ -133,7 +133,7 @@ class _Filing:
             item.looked_up = {}
 
         claim = matching.claim_of(work, item)
-        holding, *twins = self.matcher.find(item, claim, current) or [self.shelf.new_paper()]
+        holding, *twins = self.matcher.find(item, claim, current) or [self.shelf.new_paper(work.row.label)]
         created = not holding.items
         for twin in twins:
             self.shelf.merge(twin, holding)

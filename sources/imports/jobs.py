@@ -45,16 +45,16 @@ def create(workspace: Workspace, user: User | None, source: Source | None, actio
 
 def start(source: Source, user: User | None, selection: Selection) -> ImportJob:
     """The caller has checked that the user may change the library."""
+    with transaction.atomic():
+        workspace = locked(source.workspace_id)
+        if selection.refresh and (under_way := active(source).filter(action=Action.REFRESH).first()):
+            return under_way
+        action = Action.REFRESH if selection.refresh else Action.IMPORT
+        job = create(workspace, user, source, action, **selection.stored(), library=source.library)
+        if selection.entries is None:
+            dispatch.enqueue(LIST_TASK, job.id, workspace=workspace)
+            return job
     with origins.connect(source) as connector:
-        chosen = selection.stored() | {"library": connector.library}
-        with transaction.atomic():
-            workspace = locked(source.workspace_id)
-            if selection.refresh and (under_way := active(source).filter(action=Action.REFRESH).first()):
-                return under_way
-            job = create(workspace, user, source, Action.REFRESH if selection.refresh else Action.IMPORT, **chosen)
-            if selection.entries is None:
-                dispatch.enqueue(LIST_TASK, job.id, workspace=workspace)
-                return job
         return _add_entries(job, listing.Listing(source, connector, selection))
 
 
@@ -222,6 +222,8 @@ def can_list_again(job: ImportJob) -> bool:
 
 def retry(job: ImportJob, user: User | None) -> ImportJob:
     """A new import, so that the earlier results are kept."""
+    if job.active:
+        raise Refusal("import_running", _("This import is still running. Wait for it, or cancel it."), 409)
     rows = retryable(job).order_by("id")
     if job.source and can_list_again(job):
         return start(job.source, user, Selection.of(job))

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from citedrag.dispatch.models import Stopped
 from citedrag.text import storable
 from sources import files, metadata
-from sources.connectors.protocol import Attachment, Connector, Entry, Failure, Gone, Item, Known
+from sources.connectors.protocol import Attachment, Connector, Entry, Failure, Gone, Item, Known, SourceError
 from sources.imports import problems, records
 from sources.models import DocumentLink, ImportItem, ImportJob, Source, SourceItem
 from sources.parsing import limits
@@ -83,7 +83,7 @@ class Listing:
             had = known.get(entry.key)
             if isinstance(entry, Gone) and (not had or had.removed):
                 continue
-            if had or not self._is_excluded(entry):
+            if had or not self._unwanted(entry):
                 yield entry
 
     def _entries(self, chosen: Iterable[str | Failure]) -> Iterator[Entry]:
@@ -98,14 +98,17 @@ class Listing:
             yield entry
         yield from (Failure(key, problems.error("item_unavailable")) for key in awaited)
 
-    def _is_excluded(self, entry: Entry) -> bool:
-        allowed = self.source.item_types
-        return isinstance(entry, Item) and bool(allowed and entry.item_type) and entry.item_type not in allowed
+    def _unwanted(self, entry: Entry) -> SourceError | None:
+        if not isinstance(entry, Item):
+            return None
+        if self.source.item_types and entry.item_type and entry.item_type not in self.source.item_types:
+            return problems.error("item_type_excluded", type=entry.item_type)
+        if entry.is_bare_file and not any(records.is_wanted(self.source, entry, each) for each in entry.attachments):
+            return problems.error("attachment_kind_excluded")
+        return None
 
     def _vetted(self, entry: Entry) -> Entry:
-        if isinstance(entry, Item) and self._is_excluded(entry):
-            return Failure(entry.key, problems.error("item_type_excluded", type=entry.item_type), entry.title)
-        return entry
+        return Failure(entry.key, error, label_of(entry)) if (error := self._unwanted(entry)) else entry
 
 
 def chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:

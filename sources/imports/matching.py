@@ -11,8 +11,8 @@ from django.db.models import Q
 from citedrag.workspaces.models import Workspace
 from sources import metadata
 from sources.holdings import Holding, Shelf
-from sources.imports.reading import NOTES_KEY, Work
-from sources.imports.records import ATTACHED
+from sources.imports.reading import Work
+from sources.imports.records import ATTACHED, NOTES_KEY
 from sources.models import Document, Paper, SourceItem
 
 

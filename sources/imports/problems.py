@@ -19,6 +19,9 @@ _LASTING = {
     "item_type_excluded": gettext_noop(
         "This source does not import items of the type “%(type)s”. Allow the type in the source's settings."
     ),
+    "attachment_kind_excluded": gettext_noop(
+        "This source does not import this kind of file. Allow it in the source's settings."
+    ),
     "paper_removed": gettext_noop("A member removed this paper. Import it again by hand to bring it back."),
     "key_too_long": gettext_noop("Its path or key is too long. Shorten it to under 1,000 bytes."),
     "nothing_to_index": gettext_noop("This paper has no file. Attach one, or import it again from its source."),

@@ -14,6 +14,7 @@ from sources.connectors.protocol import Attachment, Connector, Fetched, Item, No
 from sources.holdings import SCAN_WAITING
 from sources.imports import problems, records
 from sources.imports.problems import Problem, problem
+from sources.imports.records import NOTES_KEY
 from sources.models import Document, DocumentLink, ImportItem, Source
 from sources.parsing import ParseError, isolated, limits
 from sources.parsing.types import Parsed
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from sources.search.indexing import Prepared
 
 logger = logging.getLogger(__name__)
-
-NOTES_KEY = ":notes"
 
 
 @dataclass

@@ -12,6 +12,7 @@ from sources.models import Source
 from sources.parsing import SUFFIXES
 
 ATTACHED = "attached"  # the library of files that members attach to a paper by hand
+NOTES_KEY = ":notes"  # the attachment key of the one document that holds an item's notes
 
 ATTACHMENT_KINDS = {
     "pdf": _("PDF"),
@@ -45,7 +46,7 @@ def is_wanted(source: Source, item: Item, attachment: Attachment) -> bool:
     """A paper's data files are passed over; a file that stands alone is tried, and so gets its reason."""
     suffix = PurePath(attachment.filename).suffix.lower()
     if suffix not in SUFFIXES:
-        return not item.title
+        return item.is_bare_file
     return not source.attachment_kinds or _KIND_OF_SUFFIX.get(suffix, "text") in source.attachment_kinds
 
 

@@ -6,7 +6,8 @@ from uuid import UUID
 from sources.holdings import Shelf
 from sources.imports import commit as committing
 from sources.imports.problems import problem
-from sources.imports.reading import NOTES_KEY, Part, Reader, Work
+from sources.imports.reading import Part, Reader, Work
+from sources.imports.records import NOTES_KEY
 from sources.models import Document, ImportItem, ImportJob
 
 Status = ImportItem.Status

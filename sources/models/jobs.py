@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from sources.connectors.protocol import word
 from sources.models.origins import Source
 from sources.models.papers import Paper
 
@@ -60,6 +61,10 @@ class ImportJob(models.Model):
     def active(self) -> bool:
         return self.status in self.ACTIVE
 
+    @property
+    def problem(self) -> str:
+        return word(self.error) if self.error else ""
+
 
 class ImportItem(models.Model):
     """One item's place in the queue, and then its outcome."""
@@ -99,3 +104,10 @@ class ImportItem(models.Model):
 
     def __str__(self) -> str:
         return self.label or self.key
+
+    @property
+    def problems(self) -> list[tuple[str, str]]:
+        """Each error in words, after the name of its file where the item has another."""
+        return [
+            ("" if error.get("file") == self.label else error.get("file", ""), word(error)) for error in self.errors
+        ]

@@ -51,6 +51,10 @@ class Source(models.Model):
         return self.kind if self.connector.single else str(self.id)
 
     @property
+    def library(self) -> str:
+        return self.connector(self.settings).library
+
+    @property
     def connector(self) -> type[Connector]:
         return connector_class(self.kind)
 
