@@ -8,6 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from django.db.models import Prefetch, prefetch_related_objects
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -65,18 +66,22 @@ class Source:
 
     @cached_property
     def link(self) -> SafeString:
+        return citation_link(self.url, self.citation.number, self.reference, self.is_flagged)
+
+    @property
+    def is_flagged(self) -> bool:
         paper = self.citation.paper
-        flagged = paper is None or paper.retracted or paper.state == paper.State.REMOVED_AT_SOURCE
-        return citation_link(self.url, self.citation.number, self.reference, flagged)
+        return paper is None or paper.retracted or paper.state == paper.State.REMOVED_AT_SOURCE
 
     @cached_property
     def marker(self) -> SafeString:
-        """In running text, where a retraction or a note must not pass for a sound paper's own words."""
-        if self.citation.paper and self.citation.paper.retracted:
-            return format_html('{}<span class="badge error">{}</span>', self.link, _("Retracted"))
-        if self.citation.is_note:
-            return format_html('{}<span class="badge info">{}</span>', self.link, _("Team’s note"))
-        return self.link
+        """In running text, where a retracted paper or a note must not pass for a sound paper's own words."""
+        if not (self.is_flagged or self.citation.is_note):
+            return self.link
+        marks = render_to_string(
+            "library/_marks.html", {"paper": self.citation.paper, "is_note": self.citation.is_note}
+        )
+        return self.link + marks
 
 
 @dataclass

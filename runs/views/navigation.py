@@ -1,9 +1,10 @@
 from typing import Any
+from urllib.parse import urldefrag
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from runs.models import Run
 
@@ -16,4 +17,8 @@ def go_to_turn(request: Any, run: Run) -> HttpResponse:
         query={"run": run.pk},
         fragment=f"turn-{run.pk}",
     )
-    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    if not request.htmx:
+        return redirect(url)
+    # A browser that is sent to the address it is at only scrolls.
+    is_there = urldefrag(request.htmx.current_url_abs_path or "").url == urldefrag(url).url
+    return HttpResponseClientRefresh() if is_there else HttpResponseClientRedirect(url)

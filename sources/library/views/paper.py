@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 from citedrag.errors import Refusal
 from citedrag.workspaces.access import workspace_view
 from citedrag.workspaces.models import Role, Workspace
+from sources import item_types
 from sources import papers as actions
 from sources.connectors.protocol import word
-from sources.library.facets import item_type_label
 from sources.library.forms import MetadataForm
 from sources.models import Document
 from sources.parsing import SUFFIXES
@@ -29,7 +29,7 @@ def paper(request: HttpRequest, workspace: Workspace, paper_id: UUID) -> HttpRes
     notes = workspace.passages.filter(document__in=ready.filter(is_note=True)).defer("sentences")
     context = {
         "paper": shown,
-        "item_type": item_type_label(shown.item_type),
+        "item_type": item_types.label(shown.item_type),
         "documents": ready.filter(is_note=False).order_by("-page_count", "created_at"),
         "notes": notes.order_by("document__created_at", "document", "position")[:MAX_NOTE_PASSAGES],
         "items": items,
