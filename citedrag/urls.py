@@ -4,7 +4,15 @@ from django.urls import include, path
 from citedrag.api.app import api
 from citedrag.api.mcp.views import endpoint as mcp_endpoint
 
-in_a_workspace = ["sources.imports.urls", "sources.library.urls", "sources.search.urls"]
+in_a_workspace = [
+    "runs.research.urls",
+    "runs.research.urls",
+    "runs.urls",
+    "runs.urls",
+    "sources.imports.urls",
+    "sources.library.urls",
+    "sources.search.urls",
+]
 
 urlpatterns = [
     path("admin/", admin.site.urls),
