@@ -58,6 +58,8 @@ def _execute(command: BaseCommand, name: str, execute: Callable[..., Any], /, *a
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "citedrag.settings"
+    if sys.argv[1:2] != ["serve"]:
+        os.environ.setdefault("CITEDRAG_LOG_LEVEL", "warning")
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
             signal.signal(stop, lambda number, frame: sys.exit(128 + number))

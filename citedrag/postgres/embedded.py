@@ -68,10 +68,14 @@ class EmbeddedPostgres:
     def __enter__(self) -> "EmbeddedPostgres":
         self.check_version()
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        with self._control():
-            self._share = (self.folder / "users.lock").open("ab")
-            fcntl.flock(self._share, fcntl.LOCK_SH)
-            self._start_if_stopped()
+        try:
+            with self._control():
+                self._share = (self.folder / "users.lock").open("ab")
+                fcntl.flock(self._share, fcntl.LOCK_SH)
+                self._start_if_stopped()
+        except BaseException:  # Ctrl-C too
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -108,9 +112,9 @@ class EmbeddedPostgres:
 
     def process(self) -> psutil.Process | None:
         """The live server. After a crash or a reboot its recorded pid may belong to a stranger."""
-        if self._child:
-            self._child.poll()  # a zombie would pass for a running server
         try:
+            if self._child and self._child.poll() is None:
+                return psutil.Process(self._child.pid)  # which may not have recorded its pid yet
             process = psutil.Process(int(self._pid_file_lines()[0]))
             return process if str(self.data) in process.cmdline() else None
         except (IndexError, ValueError, psutil.Error):

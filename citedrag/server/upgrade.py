@@ -79,7 +79,7 @@ def _keep_a_copy() -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     step = f"{releases.recorded() or 'restored'}-before-{releases.current()}"
     copy = folder / f"{timezone.now():%Y%m%d-%H%M%S-%f}-{step}.zip"
-    logger.info("Copying the database to %s before upgrading it.", copy)
+    logger.warning("Copying the database to %s before upgrading it.", copy)
     back_up_database(copy)
     copies = sorted(folder.glob("*-before-*.zip"))
     # A migration that fails again and again must not push out the copy from before its first try.

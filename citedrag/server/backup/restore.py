@@ -4,6 +4,8 @@ import json
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,9 +41,8 @@ class Restored:
 
 
 def restore(path: Path) -> Restored:
-    with _opened(path) as archive, upgrade.exclusively():
-        _check_empty()
-        manifest = _verify(archive, path)
+    _check_empty()
+    with verified(path) as (archive, manifest), upgrade.exclusively():
         upgrade.prepare_server()
         # Files go first: without rows they are harmless, and a second try finds them there.
         with storage.reachable():
@@ -50,6 +51,13 @@ def restore(path: Path) -> Restored:
     for cache in (settings.INDEX_DIR, settings.CACHE_DIR):
         shutil.rmtree(cache, ignore_errors=True)
     return Restored(manifest["created_at"], count, same_key)
+
+
+@contextmanager
+def verified(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    """The archive and its manifest, once every byte has been read and checked."""
+    with _opened(path) as archive:
+        yield archive, _verify(archive, path)
 
 
 def _opened(path: Path) -> zipfile.ZipFile:
@@ -73,7 +81,7 @@ def _verify(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
             raise Refusal("newer_data", f"{path} was made by citedrag {manifest['release']}; install that or later.")
         if broken := archive.testzip():
             raise _damaged(path, f"{broken} fails its checksum")
-        if len(archive.infolist()) != manifest["entries"] or layout.DATABASE not in archive.namelist():
+        if len(set(archive.namelist())) != manifest["entries"] or layout.DATABASE not in archive.namelist():
             raise _damaged(path, "entries are missing")
         releases.check_known([(app, name) for app, name in manifest["migrations"]], f"The backup {path}")
     except (*SIGNS_OF_DAMAGE, TypeError) as error:

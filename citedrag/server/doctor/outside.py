@@ -7,7 +7,6 @@ from citedrag.providers import profiles
 from citedrag.providers.chat.types import Resolved
 from citedrag.providers.models import Profile
 from citedrag.server.doctor.findings import Finding, attempt, failed, ok
-from sources.connectors import connector_class
 from sources.connectors.protocol import Connector, SourceError
 from sources.imports import origins
 from sources.models import Source
@@ -38,7 +37,7 @@ def sources() -> Iterator[Finding]:
     checkable = [
         source
         for source in Source.objects.select_related("workspace").order_by("workspace__slug", "name")
-        if connector_class(source.kind).check is not Connector.check
+        if source.connector.entry != "none" and source.connector.check is not Connector.check
     ]
     for source in checkable:
         yield from attempt(partial(_source, source))
@@ -47,7 +46,7 @@ def sources() -> Iterator[Finding]:
 
 
 def _source(source: Source) -> Iterator[Finding]:
-    name = f"{source.workspace.slug}: {source.name or connector_class(source.kind).label}"
+    name = f"{source.workspace.slug}: {source.name or source.connector.label}"
     try:
         with origins.connect(source) as connector:
             yield ok(f"{name}: {connector.check()}")
