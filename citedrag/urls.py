@@ -4,15 +4,7 @@ from django.urls import include, path
 from citedrag.api.app import api
 from citedrag.api.mcp.views import endpoint as mcp_endpoint
 
-in_a_workspace = [
-    "runs.research.urls",
-    "runs.research.urls",
-    "runs.urls",
-    "runs.urls",
-    "sources.imports.urls",
-    "sources.library.urls",
-    "sources.search.urls",
-]
+IN_A_WORKSPACE = ("runs", "runs.research", "sources.library", "sources.imports", "sources.search")
 
 urlpatterns = [
     path("admin/", admin.site.urls),
@@ -20,5 +12,5 @@ urlpatterns = [
     path("mcp", mcp_endpoint, name="mcp"),
     path("", include("citedrag.server.urls")),
     path("", include("citedrag.workspaces.urls")),
-    *(path("w/<slug:slug>/", include(urls)) for urls in in_a_workspace),
+    *(path("w/<slug:slug>/", include(f"{package}.urls")) for package in IN_A_WORKSPACE),
 ]

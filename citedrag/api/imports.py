@@ -3,12 +3,14 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from ninja import Field, File, Router, Schema, Status, UploadedFile
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
 from citedrag.api.runs import Strict
 from citedrag.api.schemas import Text
+from citedrag.errors import Refusal
 from citedrag.workspaces.models import Role
 from sources import papers
 from sources.imports import jobs, origins, results
@@ -67,8 +69,8 @@ def started(job: ImportJob) -> Status:
     return Status(202, results.job_json(job))
 
 
-def _job(request: Any, slug: str, import_id: UUID, role: Role) -> ImportJob:
-    return get_object_or_404(workspace_of(request, slug, role).import_jobs, pk=import_id)
+def _job(request: Any, slug: str, import_id: UUID) -> ImportJob:
+    return get_object_or_404(workspace_of(request, slug, Role.EDITOR).import_jobs, pk=import_id)
 
 
 def _source(request: Any, slug: str, source_id: UUID) -> Source:
@@ -93,14 +95,21 @@ def import_identifiers(request: Any, slug: str, body: IdentifiersIn) -> Status:
     return started(jobs.start(source, request.auth.user, Selection(text=body.text)))
 
 
+@router.post("/workspaces/{slug}/bibliographies", response=STARTED)
+def import_bibliography(request: Any, slug: str, file: File[UploadedFile]) -> Status:
+    """BibTeX, RIS or CSL-JSON; or a zip of one with its attachments."""
+    source = origins.source_for(workspace_of(request, slug, Role.EDITOR), "bibliography")
+    return started(jobs.start_file(source, request.auth.user, file))
+
+
 @router.get("/workspaces/{slug}/imports/{uuid:import_id}", response={200: ImportOut, **ERRORS})
 def get_import(request: Any, slug: str, import_id: UUID) -> dict[str, Any]:
-    return results.job_json(_job(request, slug, import_id, Role.EDITOR))
+    return results.job_json(_job(request, slug, import_id))
 
 
 @router.post("/workspaces/{slug}/imports/{uuid:import_id}/cancel", response=STARTED)
 def cancel_import(request: Any, slug: str, import_id: UUID) -> Status:
-    job = _job(request, slug, import_id, Role.EDITOR)
+    job = _job(request, slug, import_id)
     jobs.cancel(job, request.auth.user)
     return started(job)
 
@@ -108,7 +117,7 @@ def cancel_import(request: Any, slug: str, import_id: UUID) -> Status:
 @router.post("/workspaces/{slug}/imports/{uuid:import_id}/retry", response=STARTED)
 def retry_import(request: Any, slug: str, import_id: UUID) -> Status:
     """A new import of what failed."""
-    return started(jobs.retry(_job(request, slug, import_id, Role.EDITOR), request.auth.user))
+    return started(jobs.retry(_job(request, slug, import_id), request.auth.user))
 
 
 @router.get("/workspaces/{slug}/sources", response={200: SourceList, **ERRORS})
@@ -118,9 +127,12 @@ def list_sources(request: Any, slug: str) -> dict[str, Any]:
 
 @router.post("/workspaces/{slug}/sources/{uuid:source_id}/import", response=STARTED)
 def import_from_source(request: Any, slug: str, source_id: UUID, body: SelectionIn) -> Status:
+    source = _source(request, slug, source_id)
+    if source.connector.entry != "browse":  # the keys of other kinds are paths, which only commands may name
+        raise Refusal("not_browsable", _("This kind of source has no items to choose from."), 409)
     whole = Selection(collection=body.collection, follow=body.follow)
     selection = whole if body.keys is None else Selection(keys=body.keys)
-    return started(jobs.start(_source(request, slug, source_id), request.auth.user, selection))
+    return started(jobs.start(source, request.auth.user, selection))
 
 
 @router.post("/workspaces/{slug}/sources/{uuid:source_id}/refresh", response=STARTED)

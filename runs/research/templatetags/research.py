@@ -11,11 +11,15 @@ from runs.research.display import TableDisplay
 
 register = template.Library()
 
-register.filter("plan_draft", PlanDraft.as_planned)
 register.filter("report_progress", progress.of_report)
 register.filter("table_progress", progress.of_table)
 register.filter("has_table", tables.has_table)
 register.filter("problem", problems.word)
+
+
+@register.filter
+def plan_draft(run: Run) -> PlanDraft:
+    return PlanDraft.as_planned(run)
 
 
 @register.filter
