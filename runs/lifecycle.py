@@ -27,6 +27,7 @@ from runs import conversations, fence, messages, serialize, signals
 from runs.events import log
 from runs.events.writer import EventWriter, storable_json
 from runs.models import ACTIVE, LIVE, Mode, Run, Status
+from runs.research.limits import clean_tasks
 
 logger = logging.getLogger(__name__)
 
@@ -147,8 +148,6 @@ def resume(run: Run, user: User, action: str, tasks: list[dict[str, Any]] | None
 
 
 def _approval(run: Run, edited: list[dict[str, Any]] | None) -> dict[str, Any]:
-    from runs.graph.research.plan import clean_tasks
-
     plan = run.plan or {}
     chosen = storable_json(plan["tasks"] if edited is None else edited)
     return {"action": "approve", "tasks": clean_tasks(chosen, run.mode, plan["paper_count"])}

@@ -12,7 +12,7 @@ from runs.models import Run
 def answer(run: Run) -> str:
     shown = serialize.run_json(run)
     doubts = [
-        f"{wording.verdict(claim)}: “{claim['text']}” {wording.reason(claim)}"
+        f"{wording.verdict(claim)}: “{claim['text']}” {claim['reason']}"
         for claim in shown["claims"]
         if claim["verdict"] != "supported"
     ]
@@ -21,7 +21,7 @@ def answer(run: Run) -> str:
         [shown["answer"]],
         [f"[{each['number']}] {_place(each)}" for each in shown["citations"]],
         doubts,
-        [wording.notice(each) for each in shown["notices"]],
+        [each["message"] for each in shown["notices"] if each["message"] != shown["answer"]],
         nearest and [_("Nearest passages:"), *nearest],
     ]
     text = "\n\n".join(filter(None, map("\n".join, blocks)))

@@ -5,7 +5,8 @@ from typing import Any
 from django.forms.models import model_to_dict
 
 from citedrag.dispatch.models import Task
-from runs.models import Run, Status
+from runs import wording
+from runs.models import Message, Run, Status
 
 CITATION_FIELDS = ("number", "title", "filename", "page", "page_label", "section", "quote", "is_note")
 
@@ -22,18 +23,25 @@ def run_json(run: Run) -> dict[str, Any]:
         "attempt": run.attempt,
         "committed": run.committed,
         "outcome": run.outcome or None,
-        "answer": message.text if message else None,
+        "answer": _answer(message) if message else None,
         "error": {"code": run.error_code, "message": run.error_message} if run.error_code else None,
         "model": run.model or None,
         "tokens": run.tokens,
         "citations": _citations(run) if message else [],
-        "claims": message.claims if message else [],
+        "claims": [each | {"reason": wording.reason(each), "reason_code": each["reason"]} for each in message.claims]
+        if message
+        else [],
         "nearest": message.nearest if message else [],
-        "notices": message.notices if message else [],
+        "notices": [each | {"message": wording.notice(each)} for each in message.notices] if message else [],
         "plan": run.plan,
         "decision": run.decision,
         "rating": run.rating,
     }
+
+
+def _answer(message: Message) -> str:
+    """When nothing was found there is no text, and the first notice says why."""
+    return message.text or "".join(map(wording.notice, message.notices[:1]))
 
 
 def _citations(run: Run) -> list[dict[str, Any]]:
@@ -62,7 +70,7 @@ def result(run: Run) -> dict[str, Any]:
         "committed": run.committed,
     }
     if run.committed:
-        return found | {"answer": run.message.text, "citations": _citations(run)}
+        return found | {"answer": _answer(run.message), "citations": _citations(run)}
     if not run.is_live:
         return found
 

@@ -19,6 +19,7 @@ from citedrag.workspaces import access
 from citedrag.workspaces.models import User, Workspace
 from runs import conversations, fence, lifecycle
 from runs.models import LIVE, Mode, Run, Session
+from runs.research.limits import require_table_scope
 from sources.search.filters import Filters
 
 logger = logging.getLogger(__name__)
@@ -89,6 +90,8 @@ def _create(workspace: Workspace, user: User, submission: Submission, fingerprin
     generation = fence.hold_workspace(workspace.id)
     if generation is None:
         raise access.not_found()
+    if submission.mode == Mode.TABLE:
+        require_table_scope(workspace, submission.filters)
     resolved = profiles.resolve(submission.provider_profile_id, submission.provider)
     api_key = submission.provider.get("api_key")
     run = Run(

@@ -13,7 +13,8 @@ from runs import collaborators, graph, lifecycle, messages
 from runs.checkpoints import FencedSaver, thread_config
 from runs.events.writer import EventWriter
 from runs.graph import ask  # noqa: F401 - loaded before the fork, so that no run waits for it
-from runs.models import Run
+from runs.models import Mode, Run
+from runs.research import extensions
 
 STORED_EVENTS = ("answer_delta", "answer_reset", "evidence", "trace")
 
@@ -52,4 +53,5 @@ def _input(run: Run, compiled: Any) -> Any:
         if run.decision and any(each.id == run.interrupt_id for each in snapshot.interrupts):
             return Command(resume={run.interrupt_id: run.decision})
         return None
-    return {"question": run.question, "history": patiently(messages.history, run), "filters": run.filters}
+    first = {"question": run.question, "history": patiently(messages.history, run), "filters": run.filters}
+    return first | {"earlier": patiently(extensions.earlier, run)} if run.mode == Mode.TABLE else first

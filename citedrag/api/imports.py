@@ -8,8 +8,7 @@ from ninja import Field, File, Router, Schema, Status, UploadedFile
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
-from citedrag.api.runs import Strict
-from citedrag.api.schemas import Text
+from citedrag.api.schemas import Strict, Text
 from citedrag.errors import Refusal
 from citedrag.workspaces.models import Role
 from sources import papers

@@ -8,6 +8,7 @@ from ninja import Field, Router, Schema, Status
 from citedrag import logs
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS, ErrorReply
+from citedrag.api.schemas import Strict
 from citedrag.workspaces import access
 from runs import conversations, lifecycle, serialize
 from runs.models import PAUSED, Run
@@ -16,10 +17,6 @@ from runs.submission import MAX_ID_LENGTH, Submission, submit
 
 router = Router(tags=["runs"])
 REFUSALS = {**ERRORS, 402: ErrorReply, 503: ErrorReply}
-
-
-class Strict(Schema, extra="forbid"):
-    """A misspelt filter or setting would otherwise be dropped without a word."""
 
 
 class ProviderIn(Strict):
@@ -123,7 +120,7 @@ def _reply(body: dict[str, Any]) -> dict[str, Any]:
     return body | {"request_id": logs.current("request_id")}
 
 
-def _run_reply(run: Run) -> dict[str, Any]:
+def run_reply(run: Run) -> dict[str, Any]:
     destination = lifecycle.next_destination(run) if run.status in PAUSED else ""
     return _reply(serialize.run_json(run) | {"next_destination": destination or None})
 
@@ -133,12 +130,12 @@ def submit_run(request: Any, slug: str, body: RunIn) -> Status:
     """201 for a new run, 200 for a repeat. Follow it at `GET /runs/{run_id}/events` (server-sent events)."""
     submission = Submission(**body.model_dump(exclude_none=True))
     run, created = submit(workspace_of(request, slug), request.auth.user, submission)
-    return Status(201 if created else 200, _run_reply(run))
+    return Status(201 if created else 200, run_reply(run))
 
 
 @router.get("/runs/{uuid:run_id}", response={200: RunOut, **ERRORS})
 def get_run(request: Any, run_id: UUID) -> dict[str, Any]:
-    return _run_reply(run_of(request, run_id))
+    return run_reply(run_of(request, run_id))
 
 
 @router.get("/runs/{uuid:run_id}/status", response={200: TaskOut, **ERRORS})
@@ -157,16 +154,16 @@ def get_result(request: Any, run_id: UUID) -> dict[str, Any]:
 
 @router.post("/runs/{uuid:run_id}/cancel", response={200: RunOut, **ERRORS})
 def cancel_run(request: Any, run_id: UUID) -> dict[str, Any]:
-    return _run_reply(lifecycle.cancel(run_of(request, run_id), request.auth.user))
+    return run_reply(lifecycle.cancel(run_of(request, run_id), request.auth.user))
 
 
 @router.post("/runs/{uuid:run_id}/resume", response={200: RunOut, **REFUSALS})
 def resume_run(request: Any, run_id: UUID, body: ResumeIn) -> dict[str, Any]:
-    return _run_reply(lifecycle.resume(run_of(request, run_id), request.auth.user, **body.model_dump()))
+    return run_reply(lifecycle.resume(run_of(request, run_id), request.auth.user, **body.model_dump()))
 
 
 @router.put("/runs/{uuid:run_id}/rating", response={200: RunOut, **ERRORS})
 def rate_run(request: Any, run_id: UUID, body: RatingIn) -> dict[str, Any]:
     run = run_of(request, run_id)
     conversations.rate(run, request.auth.user, body.rating)
-    return _run_reply(run)
+    return run_reply(run)

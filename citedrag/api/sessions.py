@@ -7,8 +7,7 @@ from ninja import Query, Router, Schema, Status
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
-from citedrag.api.runs import Strict
-from citedrag.api.schemas import Limit, Offset, page_of
+from citedrag.api.schemas import Limit, Offset, Strict, page_of
 from runs import conversations
 from runs.models import Session
 

@@ -4,7 +4,8 @@ from uuid import UUID
 from ninja import Field, Router, Schema, Status
 
 from citedrag.api.errors import ERRORS
-from citedrag.api.runs import REFUSALS, RunOut, Strict, _run_reply, run_of
+from citedrag.api.runs import REFUSALS, RunOut, run_of, run_reply
+from citedrag.api.schemas import Strict
 from runs.research import extensions, tables
 from runs.submission import MAX_ID_LENGTH
 
@@ -60,4 +61,4 @@ def correct_cell(request: Any, run_id: UUID, paper_id: UUID, column: int, body: 
 def extend_table(request: Any, run_id: UUID, body: ExtensionIn) -> Status:
     """A new run that works out only the new cells. It pauses for approval like any table."""
     run, created = extensions.extend(run_of(request, run_id), request.auth.user, **body.model_dump())
-    return Status(201 if created else 200, _run_reply(run))
+    return Status(201 if created else 200, run_reply(run))
