@@ -7,7 +7,7 @@ from ninja import Field, Query, Router, Schema, Status
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
-from citedrag.api.schemas import Limit, Offset, Strict, page_of
+from citedrag.api.schemas import Paging, Strict
 from citedrag.workspaces import access
 from citedrag.workspaces.models import Role, Workspace
 from sources import papers
@@ -73,9 +73,9 @@ def papers_with_files(workspace: Workspace) -> QuerySet[Paper]:
 
 
 @router.get("/workspaces/{slug}/papers", response={200: PaperList, **ERRORS})
-def list_papers(request: Any, slug: str, limit: Query[Limit] = 100, offset: Query[Offset] = 0) -> dict[str, Any]:
+def list_papers(request: Any, slug: str, paging: Query[Paging]) -> dict[str, Any]:
     """Oldest first, so that paging is stable while papers are added."""
-    return page_of(papers_with_files(workspace_of(request, slug)), limit, offset)
+    return paging.of(papers_with_files(workspace_of(request, slug)))
 
 
 @router.get("/workspaces/{slug}/papers/{uuid:paper_id}", response={200: PaperOut, **ERRORS})

@@ -7,7 +7,7 @@ from ninja import Query, Router, Schema, Status
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
-from citedrag.api.schemas import Limit, Offset, Strict, page_of
+from citedrag.api.schemas import Paging, Strict
 from runs import conversations
 from runs.models import Session
 
@@ -49,10 +49,10 @@ def session_of(request: Any, session_id: UUID) -> Session:
 
 
 @router.get("/workspaces/{slug}/sessions", response={200: SessionList, **ERRORS})
-def list_sessions(request: Any, slug: str, limit: Query[Limit] = 100, offset: Query[Offset] = 0) -> dict[str, Any]:
+def list_sessions(request: Any, slug: str, paging: Query[Paging]) -> dict[str, Any]:
     """The member's own conversations and the shared ones, latest first."""
     sessions = conversations.visible_sessions(workspace_of(request, slug), request.auth.user)
-    return page_of(sessions.select_related("author"), limit, offset)
+    return paging.of(sessions.select_related("author"))
 
 
 @router.get("/sessions/{uuid:session_id}", response={200: SessionDetail, **ERRORS})

@@ -15,7 +15,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from citedrag.api.mcp.tools import Result, Tools
-from citedrag.api.schemas import Offset, Text
+from citedrag.api.schemas import Text
 from citedrag.dispatch.database import borrowed
 from citedrag.errors import Refusal
 from runs.models import ACTIVE
@@ -59,7 +59,9 @@ async def ask(question: Text, paper_ids: list[str] | None = None) -> Result:
 
 
 @read_only
-async def list_papers(title: Text = "", limit: Annotated[int, Field(ge=1, le=200)] = 50, offset: Offset = 0) -> Result:
+async def list_papers(
+    title: Text = "", limit: Annotated[int, Field(ge=1, le=200)] = 50, offset: Annotated[int, Field(ge=0, le=10**9)] = 0
+) -> Result:
     """List the papers, or those whose title holds some text."""
     return await _call(Tools.list_papers, title, limit, offset)
 
