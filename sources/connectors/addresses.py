@@ -26,7 +26,7 @@ def is_public(text: str) -> bool:
 
 
 def permitted_addresses(url: httpx2.URL, trusted_host: str = "") -> list[str]:
-    """Where to connect for this link. Connecting to these, not to the name, keeps a second DNS answer from mattering."""
+    """Where to connect for this link. Connect to these, not to the name: DNS may answer otherwise next time."""
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
         raise SourceError("address_refused", gettext_noop("The link is not a web address, so it was not followed."))
     try:

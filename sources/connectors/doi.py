@@ -13,7 +13,7 @@ from django.utils.translation import gettext, gettext_lazy, gettext_noop
 from sources.connectors import crossref
 from sources.connectors.arxiv import Arxiv
 from sources.connectors.fields import batches, distinct
-from sources.connectors.identifiers import ARXIV_DOI, find_arxiv_ids, find_dois, normalise_arxiv, pasted
+from sources.connectors.identifiers import ARXIV_DOI, find_arxiv_ids, find_dois, is_doi, normalise_arxiv, pasted
 from sources.connectors.protocol import (
     Attachment,
     Changes,
@@ -69,7 +69,7 @@ class Doi(Connector):
     def parse_keys(self, text: str) -> list[str | Failure]:
         message = gettext_noop("This is not a DOI. One looks like 10.1038/srep16696.")
         return [
-            key if find_dois(key) else Failure(key, SourceError("not_an_identifier", message))
+            key if is_doi(key) else Failure(key, SourceError("not_an_identifier", message))
             for key in pasted(text, _find)
         ]
 

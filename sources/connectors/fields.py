@@ -33,10 +33,8 @@ def plain(text: str) -> str:
 
 
 def year_in(*dates: str) -> int | None:
-    match = re.search(
-        r"(?<![\d.])(1\d{3}|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)|(?<=\d\.)(1\d{3}|20\d\d)(?!\d)", " ".join(dates)
-    )
-    return int(match[1] or match[2]) if match else None
+    match = re.search(r"(?<!\d)(1\d{3}|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)", " ".join(dates))
+    return int(match[1]) if match else None
 
 
 def doi_of(doi: str, url: str = "") -> str:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 _DOI = re.compile(r"(?<![\d.])10\.\d{4,9}(?:\.\d+){0,4}/[!#-~]+")
-_DOI_START = re.compile(r"[,;|](?=(?:doi:|https?://|10\.\d{4,9}/))", re.IGNORECASE)
+# A semicolon belongs to the DOIs that end in ".CO;2". A comma is so rarely part of one that it must be written %2C.
+_SEPARATOR = re.compile(r'[\s,|"]|(?<!\.co);|;(?!2)', re.IGNORECASE)
 _PUBLISHER_TAIL = re.compile(r"(?:/(?:full|abstract|meta|html|e?pdf|fulltext(?:\.html)?)|\.pdf)$")
 _PREPRINT_TAIL = re.compile(r"v\d+(?:\.(?:full|abstract)[\w+.-]*)?$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
@@ -24,7 +25,7 @@ _HYPHENS = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-")
 
 def _words(text: str) -> list[str]:
     """Undo what word processors and Chinese keyboards do to an identifier."""
-    return _DOI_START.sub(" ", unicodedata.normalize("NFKC", text).translate(_INVISIBLE | _HYPHENS)).split()
+    return _SEPARATOR.sub(" ", unicodedata.normalize("NFKC", text).translate(_INVISIBLE | _HYPHENS)).split()
 
 
 def find_dois(text: str) -> list[str]:
@@ -32,11 +33,13 @@ def find_dois(text: str) -> list[str]:
     found = []
     for word in _words(text.lower()):
         word = word.partition("](")[0]  # a Markdown link says it twice
+        if "://" in word and _DOI.search(unquote(path := re.split(r"\?|#(?!$)", word)[0])):
+            word = path
         if not (match := _DOI.search(unquote(word))):
             continue
         doi, before = match[0].replace("\\_", "_"), match.string[: match.start()]
         if "/" in before:
-            doi = re.split(r"[?&]|#(?!$)", doi)[0]
+            doi = re.split(r"[?&]", doi)[0]
         doi = _trimmed(doi)
         if "/" in before and "doi.org/" not in before:
             doi = _PUBLISHER_TAIL.sub("", doi)
@@ -66,8 +69,13 @@ def find_arxiv_ids(text: str) -> list[str]:
     return found
 
 
+def is_doi(text: str) -> bool:
+    return bool(_DOI.fullmatch(text))
+
+
 def normalise_doi(text: str) -> str:
-    return next(iter(find_dois(text)), "")
+    """The DOI in a field that is meant to hold one, so that a comma may be part of it."""
+    return next(iter(find_dois(re.sub(r",(?=\w)(?!10\.|http|doi)", "%2C", text))), "")
 
 
 def normalise_arxiv(text: str) -> str:

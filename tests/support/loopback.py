@@ -48,6 +48,7 @@ class Loopback:
     def __init__(self):
         self.routes = {}
         self.requests = []
+        self.seconds_spent = 0
         self._faults = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
@@ -83,7 +84,8 @@ class Loopback:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        reply = self.server.owner.serve(Request(self.path, self.headers))
+        reply = self.server.owner.serve(request := Request(self.path, self.headers))
+        self.server.owner.seconds_spent += time.monotonic() - request.arrived
         whole = isinstance(reply.body, bytes)
         self.send_response(reply.status)
         for name, value in (({"Content-Length": len(reply.body)} if whole else {}) | reply.headers).items():

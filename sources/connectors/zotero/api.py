@@ -61,7 +61,7 @@ class ZoteroApi(Zotero):
             raise self.forbidden()
         if response.status_code == 404:
             message = gettext_noop("Zotero does not have this library or item. Check the source's settings.")
-            raise SourceError("library_not_found", message)
+            raise SourceError("library_not_found", message, transient=True)
         if response.status_code != 200:
             raise unexpected_status("Zotero", response.status_code)
         return response

@@ -96,6 +96,7 @@ class Zotero(Connector):
             return Page([self.glance(record) for record in records if self.is_paper(record)], more, total)
 
     def glance(self, record: Record) -> Item:
+        """As much of an item as a browse page needs."""
         return self._item(record)
 
     def keys(self, collection: str) -> Iterator[str]:
@@ -147,8 +148,8 @@ class Zotero(Connector):
     def _collections(self) -> list[Collection]:
         return self.collections()
 
-    def described(self, record: Record) -> Item:
-        item = to_item(record, self.collection_names if record.get("collections") else {})
+    def described(self, record: Record, collection_names: Mapping[str, str]) -> Item:
+        item = to_item(record, collection_names)
         item.link = f"zotero://select/{self.library.replace(PERSONAL, 'library')}/items/{item.key}"
         return item
 
@@ -169,7 +170,7 @@ class Zotero(Connector):
             return Failure(key, error, label=str(record.get("title", "")))
 
     def _item(self, record: Record) -> Item:
-        item = self.described(record)
+        item = self.described(record, self.collection_names if record.get("collections") else {})
         family = [record] if record["itemType"] in ("attachment", "note") else self._live_children(record)
         item.attachments = [self.attachment(member) for member in family if has_file(member)]
         if self.include_notes:

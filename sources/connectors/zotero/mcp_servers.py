@@ -46,7 +46,8 @@ class PyzoteroServer:
         return distinct(self._call("list_tags"))
 
     def page(self, query: Query) -> tuple[list[Listed], bool]:
-        scope = {"query": query.text, "collection": query.collection, "tag": re.sub("^-", r"\\-", query.tag)}
+        words = query.text.replace("tags", "TAGS")  # it would take the reply for a tag list; case does not matter
+        scope = {"query": words, "collection": query.collection, "tag": re.sub("^-", r"\\-", query.tag)}
         found = self._call("search", offset=query.offset, limit=query.limit + 1, **scope)["items"]
         return [Listed(item["key"], item["itemType"]) for item in found[: query.limit]], len(found) > query.limit
 

@@ -93,7 +93,7 @@ class ZoteroWeb(ZoteroApi):
         return library_choices(user if rights.get("library") else None, self.groups(user))
 
     def glance(self, record: Record) -> Item:
-        item = self.described(record)
+        item = self.described(record, {})
         item.version = self.version(record, item)
         return item
 
