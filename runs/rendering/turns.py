@@ -12,6 +12,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -19,7 +20,7 @@ from citedrag.workspaces.models import User, Workspace
 from runs import conversations, lifecycle, wording
 from runs.models import Citation, Run
 from runs.rendering import markdown
-from sources.templatetags.library import reference
+from sources.templatetags.library import author_year, place, reference
 
 TONES = {"supported": "success", "doubtful": "warning", "uncited": "error"}
 
@@ -62,7 +63,7 @@ class Source:
     @cached_property
     def reference(self) -> str:
         cited = self.citation
-        return reference(cited.paper, cited.title, cited.page_label, cited.section, cited.is_note)
+        return reference(cited.paper, cited.title, place(cited), cited.is_note)
 
     @cached_property
     def link(self) -> SafeString:
@@ -78,10 +79,8 @@ class Source:
         """In running text, where a retracted paper or a note must not pass for a sound paper's own words."""
         if not (self.is_flagged or self.citation.is_note):
             return self.link
-        marks = render_to_string(
-            "library/_marks.html", {"paper": self.citation.paper, "is_note": self.citation.is_note}
-        )
-        return self.link + marks
+        marks = {"paper": self.citation.paper, "is_note": self.citation.is_note}
+        return self.link + render_to_string("library/_marks.html", marks)
 
 
 @dataclass
@@ -154,7 +153,11 @@ class Turn:
 
     @property
     def is_quoted(self) -> bool:
-        return not self.verdicts and any(claim["reason"] == "quoted" for claim in self.run.message.claims)
+        return bool(self._quotations) and not self.verdicts
+
+    @property
+    def _quotations(self) -> list[dict[str, Any]]:
+        return [claim for claim in self.run.message.claims if claim["reason"] == "quoted"]
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
@@ -174,7 +177,14 @@ class Turn:
         def cite(number: int) -> str:
             return self.sources[number].marker if number in self.sources else f"[{number}]"
 
-        return markdown.render(self.run.message.text, cite, [each.span for each in self.verdicts])
+        spans = [each.span for each in self.verdicts] + [self._attributed(each) for each in self._quotations]
+        return markdown.render(self.run.message.text, cite, spans)
+
+    def _attributed(self, quotation: dict[str, Any]) -> markdown.Span:
+        cited = self.sources[quotation["citations"][0]].citation
+        name = author_year(cited.paper) or Truncator(cited.title).chars(40)
+        line = format_html(' <span class="attribution">{}</span>', " · ".join(filter(None, [name, place(cited)])))
+        return markdown.Span(quotation["start"], quotation["end"], "quotation", line)
 
     @property
     def notices(self) -> list[str]:

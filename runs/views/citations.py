@@ -22,7 +22,8 @@ def citation(request: Any, workspace: Workspace, run_id: UUID, number: int) -> H
     cited = get_object_or_404(run.citations.select_related("paper", "document__paper"), number=number)
     document = cited.document
     if document is None:
-        return reader.respond(request, {"citation": cited, "paper": cited.paper})
+        kept = {"citation": cited, "paper": cited.paper, "is_note": cited.is_note, "label": cited.page_label}
+        return reader.respond(request, kept)
     found = reader.find_quote(document, cited.quote, cited.passage_id, cited.sentence)
     # The citation's own rectangles hold even after its file is replaced.
     highlight = reader.Highlight(

@@ -67,6 +67,7 @@ def show(request: HttpRequest, document: Document, highlight: Highlight | None =
     context = {
         "document": document,
         "paper": document.paper,
+        "is_note": document.is_note,
         "highlight": highlight,
         "has_pages": has_pages,
         "number": number,

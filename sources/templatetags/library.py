@@ -1,5 +1,7 @@
 """How papers are named in lists and references."""
 
+from typing import Any
+
 from django import template
 from django.utils.translation import gettext as _
 
@@ -25,15 +27,27 @@ def full_name(creator: dict[str, str]) -> str:
     return " ".join(filter(None, [creator.get("given"), creator.get("family")]))
 
 
+@register.filter
+def printed_page(label: str) -> str:
+    return _("p. %(page)s") % {"page": label} if label else ""
+
+
+@register.filter
+def place(found: Any) -> str:
+    """Where a citation, a hit or a sentence of evidence stands: its printed page or, with no pages, its section."""
+    fields = found if isinstance(found, dict) else vars(found)
+    return printed_page(fields.get("page_label", "")) or fields.get("section", "")
+
+
 @register.simple_tag
-def reference(paper: Paper | None, title: str = "", page_label: str = "", section: str = "", note: bool = False) -> str:
+def reference(paper: Paper | None, title: str = "", where: str = "", note: bool = False) -> str:
     """One line of plain text, to follow a copied quotation. The title given stands in for a removed paper."""
     parts = [
         _("Team’s note") if note else "",
         author_year(paper),
         paper.title if paper else title,
         paper.venue if paper else _("Removed from the library"),
-        _("p. %(page)s") % {"page": page_label} if page_label else section,
+        where,
         _("Retracted") if paper and paper.retracted else "",
     ]
     line = " ".join(part if part[-1] in ".?!。" else f"{part}." for part in parts if part)

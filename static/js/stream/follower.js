@@ -48,8 +48,9 @@ class RunFollower extends HTMLElement {
 
   #carryOn() {
     if (!this.isConnected || document.hidden || this.#stream) return;
-    if (this.draft && !this.#crowdedOut && !this.#check?.ended) this.#open();
-    else this.#later(() => this.#askServer());
+    if (this.draft && !this.#crowdedOut && !this.#check?.ended) return this.#open();
+    if (this.#crowdedOut) this.#setPhase("elsewhere");
+    this.#later(() => this.#askServer());
   }
 
   #later(action) {
@@ -78,7 +79,6 @@ class RunFollower extends HTMLElement {
     const release = takeSlot(() => {
       this.#crowdedOut = true;
       this.#close();
-      this.#setPhase("elsewhere");
       this.#carryOn();
     });
     this.#stream = { element, release };
@@ -102,8 +102,7 @@ class RunFollower extends HTMLElement {
     } catch (error) {
       if (!(error instanceof Violation)) throw error;
       console.warn(`Run ${this.dataset.run}: the stream broke the protocol: ${error.message}`);
-      this.#check = null;
-      this.draft.reset();
+      this.#startAfresh();
       return this.#lose();
     }
     if (kind === "run_started") this.#setPhase("working");
@@ -113,34 +112,40 @@ class RunFollower extends HTMLElement {
       this.#setPhase(data.step);
       htmx.trigger(this.turn, "run-progress", data);
     }
-    if (kind === "end") {
-      this.#pause = FIRST_PAUSE_MS;
-      this.#close();
-      this.#askServer();
-    }
+    // The stream is left for the server to close, so that anything sent after its end is caught.
+    if (kind === "end") this.#askServer();
   }
 
   #lose() {
     this.#close();
+    if (this.#check?.ended) return; // closed in good order, and the server has been asked
     this.#setPhase("lost");
-    this.#askServer({ afterLoss: true });
+    this.#askServer({ wait: true });
   }
 
-  async #askServer({ afterLoss = false } = {}) {
+  async #askServer({ wait = false } = {}) {
     clearTimeout(this.#timer);
-    const answer = await this.#fetchTurn();
+    const turn = await this.#fetchTurn();
     if (!this.isConnected) return;
-    if (answer === null) {
+    if (turn) return this.#replaceTurn(turn);
+    if (turn === null) {
       this.#setPhase("lost");
-      this.#later(() => this.#askServer({ afterLoss }));
-    } else if (answer) {
-      this.#replaceTurn(answer);
-    } else if (afterLoss) {
-      this.#setPhase("still_running");
-      this.#later(() => this.#carryOn());
-    } else {
-      this.#carryOn();
+      return this.#later(() => this.#askServer());
     }
+    if (this.#check?.ended) {
+      // The stream said that it was over and the server says not: believe nothing that it brought.
+      this.#close();
+      this.#startAfresh();
+      wait = true;
+    }
+    if (!wait) return this.#carryOn();
+    this.#setPhase("still_running");
+    this.#later(() => this.#carryOn());
+  }
+
+  #startAfresh() {
+    this.#check = null;
+    this.draft.reset();
   }
 
   /** The turn's new HTML; "" if nothing has changed; null if the server gave no answer. */
