@@ -10,7 +10,7 @@ from sources.parsing.errors import ParseError
 from sources.parsing.passages import abstract_of
 from sources.parsing.types import Parsed, Progress
 
-# Each value names a module of this package with a `read(path)`, imported when first needed.
+# Each value but "pdf" names a module of this package with a `read(path)`, imported when first needed.
 SUFFIXES = {
     ".pdf": "pdf",
     ".txt": "text",
@@ -42,9 +42,13 @@ def parse(
     """Read a file, or raise ParseError. Without `ocr`, pages that need it are only listed; `skip` pages stay unread."""
     path = Path(path)
     reader = _reader(path, SUFFIXES.get(Path(filename or path.name).suffix.lower()))
-    read = import_module(f"{__package__}.{reader}").read
     try:
-        parsed: Parsed = read(path, ocr, progress or (lambda *_: None), skip) if reader == "pdf" else read(path)
+        if reader == "pdf":
+            from sources.parsing.pdf.document import read
+
+            parsed = read(path, ocr, progress or (lambda *_: None), skip)
+        else:
+            parsed = import_module(f"{__package__}.{reader}").read(path)
     except RecursionError as error:
         raise ParseError("too_deep") from error
     if not parsed.passages and not parsed.ocr_pages:

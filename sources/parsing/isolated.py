@@ -1,6 +1,7 @@
 """Run readers in reused subprocesses, so that a crash, a hang or a memory bomb costs only its page or file."""
 
 import contextlib
+import gc
 import logging
 import os
 import socket
@@ -20,9 +21,11 @@ from sources.parsing.types import Parsed, Progress
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
+MAX_CHILDREN = max(4, os.cpu_count() or 1)
 _IDLE_SECONDS = 600
 _MAX_LOST_PAGES = 3
 _idle: list["_Child"] = []
+_slots = threading.BoundedSemaphore(MAX_CHILDREN)
 os.register_at_fork(after_in_child=_idle.clear)
 
 
@@ -54,16 +57,17 @@ def parse(path: Path | str, filename: str = "", ocr: bool = False, progress: Pro
 
 def call(function: Callable[..., T], *args: Any, progress: Progress | None = None, **kwargs: Any) -> T:
     """Call an importable function in a subprocess of its own. Thread-safe; its failures come back as ParseError."""
-    child = _take_child()
-    try:
-        child.connection.send((function, args, kwargs, progress is not None))
-        while (reply := child.receive())[0] == "progress":
-            if progress:
-                progress(*reply[1])
-    except BaseException:
-        child.stop()
-        raise
-    _idle.append(child)
+    with _slots:
+        child = _take_child()
+        try:
+            child.connection.send((function, args, kwargs, progress is not None))
+            while (reply := child.receive())[0] == "progress":
+                if progress:
+                    progress(*reply[1])
+        except BaseException:
+            child.stop()
+            raise
+        _idle.append(child)
     if reply[0] == "error":
         raise reply[1]
     return reply[1]
@@ -123,6 +127,7 @@ class _Child:
 def serve(descriptor: int) -> None:
     """The subprocess: answer calls until the parent goes or has long had no work."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.set_threshold(200_000)  # reading makes millions of objects and hardly a cycle
     connection = Connection(descriptor)
     with contextlib.suppress(EOFError, ConnectionError):
         while connection.poll(_IDLE_SECONDS):

@@ -8,7 +8,7 @@ from sources.parsing.sentences import CJK
 DOI = re.compile(r"\b10\.\d{4,9}/[!-~]+")
 AFFILIATION = re.compile(
     r"\b(?:univer|institu|depart|dept|school|college|laborator|labs?\b|cent(?:er|re)\b|faculty|hospital|academy|research"
-    r"|science|technolog|corporation|company|inc\b|ltd|gmbh|group\b|division|editors?\b|received|street|road\b|avenue)"
+    r"|science|engineering|technolog|corporation|company|inc\b|ltd|gmbh|group\b|division|name\b|editors?\b|received|street|road\b|avenue)"
     r"|大学|大學|学院|研究|公司|实验室|中心|医院",
     re.IGNORECASE,
 )

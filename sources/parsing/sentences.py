@@ -15,7 +15,7 @@ _CITATION = (
 STOP = re.compile(
     rf"[.?!。？！．](?:(?<=[。？！．])[。？！]*[{_CLOSERS}]*(?:\[\d+\])*"
     rf"|(?<=[{CJK}].)(?=[{CJK}])"
-    rf"|[{_CLOSERS}]{{0,3}}(?:{_CITATION}|(?<=[”\")]){_NOTE_MARK})?(?=\s))"
+    rf"|[{_CLOSERS}]{{0,3}}(?:{_CITATION}|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,⁻]*|(?<=[”\")]){_NOTE_MARK})?(?=\s))"
 )
 _NEXT = re.compile(r"\s*(\S{0,24})")
 _LAST_WORD = re.compile(r"[^\s(\[“\"]*\Z")

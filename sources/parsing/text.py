@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from sources.parsing.cleaning import close_up_chinese
 from sources.parsing.errors import ParseError, check_text_size
 from sources.parsing.passages import Block, Heading, Paragraph, build_passages
@@ -20,6 +18,8 @@ _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*+\n|\n(?=[ \t]*+(?:[-*•]|\d{1,3}[.)]
 
 
 def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
     match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if match is None:
         raise ParseError("not_text")

@@ -117,8 +117,8 @@ def text_under(path, boxes):
         for character, x, y in characters(path, box.page)
         if box.x0 <= x <= box.x1 and box.y0 <= y <= box.y1
     )
-    # TeX's epsilon has no character in the text layer, only its place in the font.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\x0f", "ϵ")
+    # The text layer has only font positions for these two TeX symbols.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\x0f", "ϵ").replace("6=", "≠")
 
 
 def missing(text, other):
@@ -130,7 +130,7 @@ def check_highlights(papers, count):
     everything = [(row, sentence) for row, parsed in papers for sentence in sentences_of(parsed)]
     for row, sentence in random.Random(0).sample(everything, count):
         under = text_under(row["path"], sentence.boxes)
-        same = sorted(letters(under)) == sorted(letters(sentence.text))
+        same = sorted(letters(under)) == sorted(letters(sentence.text.replace("6=", "≠")))
         yield (
             row,
             (
@@ -160,19 +160,18 @@ def measure(data=DATA, sentences=500, ocr=False, show=""):
 
 def speed(pages):
     paths = sorted((DATA / "pdfs" / "english").glob("*.pdf"))
-    start = time.process_time()
-    papers = [parse(path) for path in paths]
-    spent = time.process_time() - start
+    papers = [isolated.parse(path) for path in paths]
+    spent = sum(isolated.call(cost_of, path)[0] for path in paths)
     lengths = [len(passage.text) for parsed in papers for passage in parsed.passages]
     print(f"pdfs/english: {sum(parsed.page_count for parsed in papers)} pages in {spent:.2f} CPU s")
     print(f"  {len(lengths)} passages of {sum(lengths) / len(lengths):.0f} characters on average")
     times = []
-    for path in [paths[0], *paths]:
+    for path in paths:
         start = time.perf_counter()
         render.page_image(path, 1, 1400)
         times.append(1000 * (time.perf_counter() - start))
-    usual = sorted(times[1:])
-    print(f"page image: first {times[0]:.0f} ms, p50 {usual[len(usual) // 2]:.0f} ms, p95 {usual[-3]:.0f} ms")
+    usual = sorted(times)
+    print(f"page image: p50 {usual[len(usual) // 2]:.0f} ms, p95 {usual[-3]:.0f} ms")
     with tempfile.TemporaryDirectory() as folder, pdfium.PdfDocument(paths[0]) as source:
         for count in (pages // 10, pages):
             with pdfium.PdfDocument.new() as book:

@@ -9,7 +9,7 @@ from sources.parsing.cleaning import clean_typeset
 from sources.parsing.passages import Block, Heading, Paragraph
 from sources.parsing.pdf.geometry import Line
 from sources.parsing.pdf.hyphens import Joiner
-from sources.parsing.pdf.paragraphs import BULLET, CAPTION, MATH, Run, is_beneath, wordiness
+from sources.parsing.pdf.paragraphs import BULLET, CAPTION, MATH, Run, ends_sentence, is_beneath, wordiness
 from sources.parsing.pdf.style import Style
 from sources.parsing.sections import ABSTRACT
 from sources.parsing.sentences import MAX_SENTENCE, sentence_spans
@@ -121,9 +121,13 @@ def _is_worth_keeping(text: str, kind: Kind) -> bool:
     """Not a line of a table of contents, nor the remains of a formula or a figure."""
     if not _WORD.search(text) or _LEADERS.search(text):
         return False
-    if kind == "note":
-        return "://" in text or (wordiness(text) > 0.3 and (text.count(" ") > 2 or not text.isascii()))
-    return kind == "table" or not MATH.search(text) or len(text) > 200 or wordiness(text) > 0.12
+    if kind == "table":
+        return True
+    if kind == "note" and "://" not in text and (text[0] == "©" or (text.count(" ") < 3 and text.isascii())):
+        return False
+    if not MATH.search(text) or "://" in text:
+        return True
+    return wordiness(text) > (0.12 if ends_sentence(text) or text[-1] in ":," else 0.4)
 
 
 def _located(text: str, span: tuple[int, int], starts: list[int], lines: list[Line]) -> Sentence:

@@ -107,7 +107,15 @@ class Line:
         """The rectangle around `text[start:end]`."""
         x0 = self.x0 if start <= 0 else self._edges(start)[0]
         x1 = self.x1 if end >= len(self.text) else self._edges(end - 1)[1]
-        return self.frame.box(min(x0, x1), self.top, max(x0, x1), self.bottom)
+        x0, x1, top, bottom = min(x0, x1), max(x0, x1), self.top, self.bottom
+        if len(self.pieces) > 1:
+            for offset, piece in zip(self.offsets, self.pieces, strict=True):
+                # Fractions and the limits of sums reach beyond the line.
+                if start <= offset < end and not piece.font and abs(piece.baseline - self.baseline) > 0.2 * self.size:
+                    reach = 0.55 if piece.size < self.size else 0.4
+                    top = min(top, piece.baseline - reach * piece.size)
+                    bottom = max(bottom, piece.baseline + 0.05 * piece.size)
+        return self.frame.box(x0, top, x1, bottom)
 
     def _edges(self, offset: int) -> tuple[float, float]:
         index = bisect_right(self.offsets, offset) - 1

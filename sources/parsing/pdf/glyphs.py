@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from sources.parsing.cleaning import ACCENTS
 
 _STRAY_ACCENT = re.compile(rf"[{''.join(ACCENTS)}](?<=\s.)(?!\S)")
-_DIGITS = re.compile(r"\d(?:\r\n)?[−–-]?\d+(?:[,–-]\d+)*")
+_DIGITS = re.compile(r"\d[.,]?(?:\r\n)?[−–-]?\d+(?:[,–-]\d+)*")
 _RAISED = str.maketrans("0123456789−–-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻")
 # TeX's symbol fonts leave these without a character, or draw them from two.
 _TEX = {"\x0f": ("MI", "ϵ"), "6=": ("SY", " ≠"), "\rc": ("SY", " ©")}

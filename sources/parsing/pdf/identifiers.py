@@ -4,6 +4,7 @@ import datetime
 import re
 from collections import Counter
 
+from sources.parsing import references
 from sources.parsing.names import DOI, doi_in
 from sources.parsing.pdf.paragraphs import Run
 from sources.parsing.pdf.title import squeezed
@@ -31,6 +32,7 @@ _DATED = [
         "accepted|收稿日期",
     )
 ]
+_DATE = re.compile(rf"\b(?:Jan|Feb|Mar|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz])\w*\W+(?:\d\d?\W+)?{_YEAR}")
 _VENUE = re.compile(r"proceedings|conference|journal|workshop|symposium|\bvol\b|\(\d{4}\) ?\d+:|第.{1,4}[卷期]", re.I)
 
 
@@ -44,8 +46,10 @@ def find_doi(margins: list[str], first_page: list[Run], title: str, stated: str)
     in_margins = _dois(re.sub(r"(?<=[./]) (?=\d)", "", " ".join(margins)))
     on_page = []
     for run in first_page:
-        if run.role == "heading" and "references" in run.text.lower():
+        if references.is_heading(run.first.text):
             break
+        if run.role in ("body", "abstract") and len(run.lines) > 4:
+            continue
         for index, line in enumerate(run.lines):
             text = line.text
             if text[-1] in "./-\ufffe" and index + 1 < len(run.lines) and not run.lines[index + 1].text[0].isupper():
@@ -70,10 +74,13 @@ def _is_own(run: Run, index: int, before: str, title: str) -> bool:
     context = " ".join(line.text for line in run.lines[max(0, index - 2) : index]) + " " + before
     if _OTHER.search(context):
         return False
-    if _OWN.search(run.text) and not (run.role == "body" and len(run.text) > 600):
+    if _OWN.search(run.text):
         return True
-    dated = re.search(r"received|accepted|isbn|issn", context, re.IGNORECASE)
-    return bool(dated) or (bool(_DOI_LABEL.match(before)) and not re.search(r"et al|\(\d{4}\)|[A-Z]\.,", context))
+    dated = re.search(r"(?:received|accepted|isbn|issn)\W.{0,12}\d", context, re.IGNORECASE)
+    cites = (index and run.role == "body" and run.is_prose and not dated) or re.search(
+        r"et al|\(\d{4}\)|[A-Z]\.,", context
+    )
+    return not cites and bool(dated or _DOI_LABEL.match(before))
 
 
 def find_year(margins: list[str], notes: list[str], arxiv_id: str, created: str, body: str) -> int | None:
@@ -88,6 +95,7 @@ def find_year(margins: list[str], notes: list[str], arxiv_id: str, created: str,
         *(year for year, _ in in_margins.most_common(1)),
         *_DATED[1].findall(around),
         *_DATED[2].findall(around),
+        *_DATE.findall(around),
     ]
     if year := next((int(year) for year in years if int(year) <= latest), None):
         return year

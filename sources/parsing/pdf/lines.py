@@ -30,6 +30,8 @@ def _continues(last: Piece, main: Piece, piece: Piece) -> bool:
     if rise < 0.55 * size:
         # Stacked scripts step back a little.
         return gap > -0.5 * size or (gap > -4 * size and rise > 0.1 * size and piece.size < main.size)
+    if piece.size < 0.85 * main.size and len(piece.text) < 16 and not piece.font:
+        return rise < 1.1 * size and -3 * size < gap < 0.5 * size  # the limits of a sum
     # A large operator hangs from a raised baseline.
     hanging = piece if piece.baseline < main.baseline else main
     return rise < size and -2 * size < gap < size and len(hanging.text) < 5 and not last.text.endswith(HYPHEN)

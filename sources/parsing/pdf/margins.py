@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from sources.parsing.pdf.geometry import Line, Sheet, is_running_text
+from sources.parsing.pdf.geometry import Line, Sheet
+from sources.parsing.pdf.paragraphs import CAPTION
 from sources.parsing.pdf.style import Style
 
 _ZONE = 0.17  # of the page's height, at top and bottom
@@ -12,7 +13,6 @@ _MAX_ROWS = 5
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _NUMBER = re.compile(r"(?<![\d,])(?<!\d[./])\d{1,5}(?![\d,]|\.\d)")
 _LONE_NUMBER = re.compile(r"\W{0,3}(?:page |第 ?)?(\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d+| ?页)?\W{0,3}", re.IGNORECASE)
-_CAPTION = re.compile(r"(?:fig|tab|[图表])\w*\.? ?\d", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -34,16 +34,16 @@ def strip_margins(sheets: list[Sheet], style: Style) -> dict[int, str]:
         for group in edge.groups:
             if not any(id(line) in running for line in group):
                 continue
-            # A head's other lines go with it, unless they are really the first or last lines of the text.
-            gone = [line for line in group if id(line) in running or (len(group) < 4 and style.is_small(line))]
-            gone = [line for line in gone if id(line) in running or not _is_footnote(line, group, running)]
+            # The small print of a running footer goes with it, but a footnote stays.
+            worded = len(group) < 4 and any(id(line) in running and len(line.text) > 8 for line in group)
+            gone = [
+                line
+                for line in group
+                if id(line) in running or (worded and style.is_small(line) and not line.text[0].isdigit())
+            ]
             edge.sheet.margins += [line.text for line in sorted(gone, key=lambda line: round(line.baseline))]
             edge.sheet.lines = [line for line in edge.sheet.lines if line not in gone]
     return printed
-
-
-def _is_footnote(line: Line, group: list[Line], running: set[int]) -> bool:
-    return not any(id(other) in running and len(other.text) > 8 for other in group) or line.text[0].isdigit()
 
 
 def _edge(sheet: Sheet, style: Style, side: int) -> _Edge:
@@ -62,7 +62,7 @@ def _edge(sheet: Sheet, style: Style, side: int) -> _Edge:
         if lone and rows < 2:
             groups.append([line])
             continue
-        if depth < 0.075 or not _is_content(line, style):
+        if not _is_content(line, depth, len(ordered), style):
             group.append(line)
         if step > min(style.leading * 1.2, 1.8) * line.size:
             groups.append(group)
@@ -70,10 +70,12 @@ def _edge(sheet: Sheet, style: Style, side: int) -> _Edge:
     return _Edge(sheet, groups)
 
 
-def _is_content(line: Line, style: Style) -> bool:
+def _is_content(line: Line, depth: float, on_sheet: int, style: Style) -> bool:
     """A heading, a caption or a sentence may open or close several pages alike."""
-    sentence = line.size >= style.size and line.text[-1] in ".。" and not line.text.endswith("al.")
-    return (sentence and is_running_text(line.text)) or line.size > style.size * 1.15 or bool(_CAPTION.match(line.text))
+    text = line.text
+    if line.size >= style.size and (on_sheet < 3 or (text[-1] in ".。" and (depth > 0.075 or on_sheet < 8))):
+        return not text.endswith("al.")
+    return depth > 0.075 and (line.size > style.size * 1.15 or bool(CAPTION.match(text)))
 
 
 def _repeated(lines: list[Line], pages: int) -> set[int]:

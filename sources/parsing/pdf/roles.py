@@ -135,10 +135,14 @@ def mark_front(runs: list[Run], title: list[Line], style: Style) -> None:
         in_title = run.first in title
         if run.first.frame.page != title[0].frame.page or ABSTRACT.match(run.text):
             break
-        if not in_title and (is_named_heading(run, style) or _is_sentence(run)):
+        if not in_title and (is_named_heading(run, style) or _is_sentence(run) or _is_data(run)):
             break
         if in_title or run.role in ("body", "row", "table"):
             run.role = "front"
+
+
+def _is_data(run: Run) -> bool:
+    return run.role == "table" and sum(map(str.isdigit, run.text)) > len(run.text) / 3
 
 
 def _is_sentence(run: Run) -> bool:

@@ -1,7 +1,6 @@
 """Read a page's text layer with the position of every word."""
 
 import ctypes
-import math
 import re
 from array import array
 from collections import Counter, deque
@@ -15,12 +14,15 @@ from pypdfium2 import raw
 
 from sources.parsing.pdf.geometry import HYPHEN, Frame, Piece
 from sources.parsing.pdf.glyphs import mend
+from sources.parsing.sentences import CJK
 
 _SPACES = [0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
 _IS_SPACE, _ENDS_WORD = np.zeros((2, 0x10000), bool)
 _IS_SPACE[_SPACES] = True
 _ENDS_WORD[[ord(mark) for mark in HYPHEN + "。？！．；，”」』）"]] = True
-_WORD = re.compile(r"[^\W\d_]{3}")
+_WORD = re.compile(rf"[^\W\d_]{{3}}|[{CJK}]{{2}}")
+_INNER_WORD = re.compile(r" [^\W\d_]{3}")
+_LETTER = re.compile(r"[A-Za-z\dα-ω]")
 _LAST_WORD = re.compile(r".*[^\W\d_]{2}", re.DOTALL)
 _SIDEWAYS_CHARACTERS = 300  # less text than this at an angle is a stamp or an axis label
 
@@ -34,6 +36,10 @@ def _by_address(function: Callable[..., int], outputs: int) -> Callable[..., int
 _ORIGIN = _by_address(raw.FPDFText_GetCharOrigin, 2)
 _LOOSE_BOX = _by_address(raw.FPDFText_GetLooseCharBox, 1)
 _MATRIX = _by_address(raw.FPDFText_GetMatrix, 1)
+
+
+def _compact(values: np.ndarray) -> "array[float]":
+    return array("f", values.astype(np.float32).tobytes())
 
 
 def read_layer(page: pdfium.PdfPage, number: int) -> tuple[str, list[tuple[Frame, list[Piece], list[str]]]]:
@@ -93,15 +99,12 @@ class _Layer:
 
     def _scales(self, indexes: list[int]) -> tuple[list[float], list[int]]:
         """The size of each character and the quarter turns that set it upright (-1 for a slanting watermark)."""
-        sizes, turns = [], []
-        for index, (a, b, c, d, _, _) in zip(
-            indexes, self._fill(_MATRIX, indexes, np.float32, 6, 0).tolist(), strict=True
-        ):
-            size = raw.FPDFText_GetFontSize(self.handle, index)
-            sizes.append(abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1))
-            quarters = math.atan2(b * size, a * size) / (math.pi / 2)
-            turns.append(round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else -1)
-        return sizes, turns
+        a, b, c, d = self._fill(_MATRIX, indexes, np.float32, 6, 0).T[:4].astype(float)
+        sizes = np.nan_to_num(list(map(raw.FPDFText_GetFontSize, repeat(self.handle), indexes)), posinf=0, neginf=0)
+        quarters = np.arctan2(b * sizes, a * sizes) / (np.pi / 2)
+        turns = np.where(abs(quarters - quarters.round()) < 0.1, quarters.round() % 4, -1)
+        sizes = abs(sizes * (a * d - b * c)) / np.hypot(a, b).clip(min=1e-9)
+        return sizes.round(1).tolist(), turns.astype(int).tolist()
 
     def _font(self, index: int) -> str:
         if raw.FPDFText_GetFontInfo(self.handle, index, self.name, 256, None) not in range(1, 257):
@@ -137,23 +140,29 @@ class _Layer:
         firsts, ends = [0, *cuts.tolist()], [*cuts.tolist(), len(starts)]
         spans = [(starts[first], lasts[end - 1] + 1) for first, end in zip(firsts, ends, strict=True)]
         words = [_WORD.search(text, *span) for span in spans]
-        samples = [word.start() + 1 if word else span[0] for word, span in zip(words, spans, strict=True)]
-        extent_x, extent_y = (side.max() for side in self._upright(*np.reshape(self.crop, (2, 2)).T, turn))
-        offsets, lefts, rights = array("i", starts), array("f", x.tolist()), array("f", right.tolist())
-        baselines, heights = y.tolist(), height.tolist()
+        # A piece may open with a subscript, so its size is taken further in.
+        inner = [
+            _INNER_WORD.search(text, *span) or word or _LETTER.search(text, *span)
+            for word, span in zip(words, spans, strict=True)
+        ]
+        samples = [
+            word.start() + (word[0][0] == " ") if word else span[0] for word, span in zip(inner, spans, strict=True)
+        ]
+        extent_x, extent_y = (float(side.max()) for side in self._upright(*np.reshape(self.crop, (2, 2)).T, turn))
+        offsets, lefts, rights = array("i", starts), _compact(x), _compact(right)
+        baselines = self._upright(*self._fill(_ORIGIN, samples, np.float64, 2, 0, 1).T, turn)[1].tolist()
+        heights = np.maximum.reduceat(height, firsts).round(1).tolist()
         pieces, across = [], []
-        for first, end, span, word, sample, size, direction in zip(
-            firsts, ends, spans, words, samples, *self._scales(samples), strict=True
+        for first, end, span, word, baseline, tallest, size, direction in zip(
+            firsts, ends, spans, words, baselines, heights, *self._scales(samples), strict=True
         ):
-            baseline = baselines[(first + end) // 2]
             if direction != turn:
                 across.append(text[span[0] : span[1]])
             elif rights[end - 1] > 0 and lefts[first] < extent_x and 0 < baseline < extent_y + 2:
-                tallest = max(heights[first:end])
                 if word and not size / 4 < tallest < size * 3:  # bitmap fonts state no usable size
                     size = tallest
                 last = word and _LAST_WORD.match(text, *span)
-                fonts = (self._font(sample), self._font(last.end() - 1)) if last else ("", "")
+                fonts = (self._font(word.start()), self._font(last.end() - 1)) if word and last else ("", "")
                 where = offsets[first:end], lefts[first:end], rights[first:end]
-                pieces.append(Piece(text[span[0] : span[1]], baseline, max(round(size, 1), 1), *fonts, *where))
+                pieces.append(Piece(text[span[0] : span[1]], baseline, max(size, 1), *fonts, *where))
         return pieces, across

@@ -11,6 +11,7 @@ from sources.parsing.pdf.headings import is_named_heading
 from sources.parsing.pdf.paragraphs import CAPTION, Run, ends_sentence, is_beneath
 from sources.parsing.pdf.style import Style
 from sources.parsing.sections import ABSTRACT
+from sources.parsing.sentences import CJK
 
 _BANNER = re.compile(
     r"(?:(?:original|research|review|regular|full|short|brief|special|technical|case|open|accepted|author|length)\W*)+"
@@ -55,7 +56,8 @@ def find_title(sheet: Sheet, stated: str, margins: list[str], style: Style) -> l
                 "journal homepage" in other[0].text for other in groups[index + 1 : index + 2]
             )
             score = line.size * (0.75 if brief else 1) * (0.5 if masthead else 1)
-        if score > best_score * 1.03:
+        # Of a Chinese title and its translation, the first counts.
+        if score > best_score * (1.2 if style.rough or (best and re.search(f"[{CJK}]", best[0].text)) else 1.03):
             best, best_score = group + _subtitle(group, groups[index + 1 : index + 2], style), score
     return best
 
@@ -100,9 +102,9 @@ def find_authors(sheet: Sheet, title: list[Line], style: Style) -> list[dict[str
     first = previous = None
     addresses: list[Line] = []
     for line in takewhile(lambda line: not _starts_text(line, style), below[:40]):
-        for cell in line.cells():
+        for cell in _byline_cells(line):
             text = clean_typeset(cell.text)
-            if first and (_font(cell) != _font(first) or not style.same_size(first, cell)):
+            if first and (cell.font != first.font or not style.same_size(first, cell)):
                 continue
             # Where all is in one type, only position tells the lines of an address from names.
             in_address = not style.is_bold(cell) and any(is_beneath(above, cell, 1.6) for above in addresses)
@@ -116,8 +118,10 @@ def find_authors(sheet: Sheet, title: list[Line], style: Style) -> list[dict[str
     return names_in(" ".join(byline))
 
 
-def _font(line: Line) -> str:
-    return next((piece.font for piece in line.pieces if piece.font), "")
+def _byline_cells(line: Line) -> list[Line]:
+    """Names side by side, unless the gaps are only loose spacing between their words."""
+    cells = line.cells()
+    return [line] if sum(cell.text.isascii() and cell.text.isalpha() for cell in cells) > 1 else cells
 
 
 def _starts_text(line: Line, style: Style) -> bool:
