@@ -2,6 +2,7 @@
 
 from citedrag.encoders.store import (
     ENGLISH_EMBEDDER,
+    ENGLISH_ENTAILMENT,
     ENGLISH_RERANKER,
     MULTILINGUAL_EMBEDDER,
     MULTILINGUAL_RERANKER,
@@ -12,6 +13,7 @@ from citedrag.encoders.store import (
 
 __all__ = [
     "ENGLISH_EMBEDDER",
+    "ENGLISH_ENTAILMENT",
     "ENGLISH_RERANKER",
     "MULTILINGUAL_EMBEDDER",
     "MULTILINGUAL_RERANKER",

@@ -1,4 +1,4 @@
-"""Turn a BERT or XLM-RoBERTa checkpoint into an int8 ONNX graph, with NumPy alone.
+"""Turn a BERT or (XLM-)RoBERTa checkpoint into an int8 ONNX graph, with NumPy alone.
 
 The graph reads one unpadded text, so no time goes on padding and a text's result never depends on its neighbours.
 The word table stays outside it, in a file that every process maps and shares.
@@ -24,7 +24,7 @@ MAX_TOKENS = 512
 def convert(source: Path, target: Path) -> None:
     try:
         config = json.loads((source / "config.json").read_bytes())
-        if config["model_type"] not in ("bert", "xlm-roberta") or config["hidden_act"] != "gelu":
+        if config["model_type"] not in ("bert", "roberta", "xlm-roberta") or config["hidden_act"] != "gelu":
             raise ValueError(f"its type is {config['model_type']}")
         weights = {
             name.removeprefix("bert.").removeprefix("roberta."): values.astype(np.float32)
@@ -56,14 +56,14 @@ class _Graph:
         self.constants: list[Any] = []
 
     def build(self, pools_first_token: bool) -> bytes:
-        is_reranker = any(name.startswith("classifier.") for name in self.weights)
-        first_only = is_reranker or pools_first_token
+        is_classifier = any(name.startswith("classifier.") for name in self.weights)
+        first_only = is_classifier or pools_first_token
         layers = self.config["num_hidden_layers"]
         states = self.embeddings()
         for index in range(layers):
             states = self.layer(states, f"encoder.layer.{index}", first_only and index == layers - 1)
         pooled = self.op("ReduceMean", states, axes=[0])
-        result = self.classifier(pooled) if is_reranker else self.op("LpNormalization", pooled)
+        result = self.classifier(pooled) if is_classifier else self.op("LpNormalization", pooled)
         inputs = [
             helper.make_tensor_value_info("words", TensorProto.FLOAT16, ["tokens", self.width]),
             helper.make_tensor_value_info("positions", TensorProto.INT64, ["tokens"]),
@@ -81,7 +81,7 @@ class _Graph:
         positions = self.weights["embeddings.position_embeddings.weight"][first_position:]
         if len(positions) < MAX_TOKENS:
             raise ValueError(f"it reads only {len(positions)} tokens")
-        segments = self.weights["embeddings.token_type_embeddings.weight"][[0, -1]]  # XLM-RoBERTa has just one
+        segments = self.weights["embeddings.token_type_embeddings.weight"][[0, -1]]  # RoBERTa has just one
         places = self.op("Add", self.op("Gather", positions, "positions"), self.op("Gather", segments, "segments"))
         return self.add_norm(self.op("Cast", "words", to=TensorProto.FLOAT), places, "embeddings")
 

@@ -45,8 +45,12 @@ class Encoder:
 
     def judge(self, question: str, texts: Sequence[str]) -> list[float]:
         """A reranker's log-odds that each text answers the question."""
-        pairs = [self._tokenizer.encode(question[:MAX_CHARACTERS], text[:MAX_CHARACTERS]) for text in texts]
-        return [float(result[0]) for result in self._run_all(pairs)]
+        return self.classify([(question, text) for text in texts])[:, 0].tolist()
+
+    def classify(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """A cross-encoder's logits: one row for each of one or more pairs."""
+        encode = self._tokenizer.encode
+        return np.stack(self._run_all([encode(one[:MAX_CHARACTERS], other[:MAX_CHARACTERS]) for one, other in pairs]))
 
     def _run_all(self, encodings: list[Encoding]) -> list[np.ndarray]:
         if len(encodings) == 1:

@@ -11,6 +11,7 @@ from citedrag.errors import Refusal
 
 ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENGLISH_ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
@@ -29,7 +30,7 @@ def is_ready(models_dir: Path, name: str) -> bool:
 
 def ensure_models(models_dir: Path, progress: Progress | None = None) -> None:
     """Fetch what every installation needs. The multilingual models wait until there is Chinese to read."""
-    for name in (ENGLISH_EMBEDDER, ENGLISH_RERANKER):
+    for name in (ENGLISH_EMBEDDER, ENGLISH_RERANKER, ENGLISH_ENTAILMENT):
         ensure_model(models_dir, name, progress)
 
 

@@ -40,13 +40,11 @@ class EmbeddingModelForm(forms.ModelForm):
         if not self.cleaned_data["active"]:
             return
         identity = {name: self.cleaned_data.get(name, getattr(self.instance, name)) for name in IDENTITY}
+        trial = EmbeddingModel(encrypted_key=self.instance.encrypted_key, **identity)
         try:
-            trial = EmbeddingModel(encrypted_key=self.instance.encrypted_key, **identity)
-            dimensions = embedders.embed_passages(trial, [("", "A trial sentence.")]).shape[1]
+            self.instance.baseline = embedders.measure_baseline(trial)
         except Refusal as refusal:
             raise forms.ValidationError(refusal.message) from None
-        if dimensions == 1:
-            raise forms.ValidationError(_("That model is a reranker. Choose one that embeds sentences."))
 
 
 @admin.register(EmbeddingModel)

@@ -1,5 +1,6 @@
 """Vectors from a local model or an OpenAI-compatible embeddings endpoint."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,12 +10,26 @@ from django.utils.translation import gettext as _
 from citedrag import crypto, encoders
 from citedrag.encoders import runtime
 from citedrag.errors import Refusal
-from sources.search.language import normalise
+from sources.search.language import ENGLISH, detect, normalise
 from sources.search.models import EmbeddingModel
 
 ENDPOINT_BATCH = 32
 MAX_DIMENSIONS = 4000  # the most that pgvector can index
 QUESTION_TIMEOUT, PASSAGES_TIMEOUT = 10, 120
+TITLE_WEIGHT = 0.5
+
+FILLER_WORDS = frozenset(
+    "a an the of in on at to for from by with and or as is are was were be been being that this "  # noqa: SIM905
+    "these those it its which we our their they has have had also such than then there can may".split()
+)
+_WORD = re.compile(r"[^\W_]+")
+_LETTER_PAIR = re.compile(r"[^\W\d_]{2}")
+UNRELATED = [
+    "The committee postponed its vote on the harbour tax until the spring.",
+    "Mitochondrial membranes lose their potential under oxidative stress.",
+    "A sparse matrix is stored as three arrays of indices and values.",
+    "Her second novel follows a family of shepherds across a century.",
+]
 
 
 def is_ready(model: EmbeddingModel) -> bool:
@@ -32,13 +47,40 @@ def embed_question(model: EmbeddingModel, question: str) -> np.ndarray:
 
 
 def embed_passages(model: EmbeddingModel, passages: Sequence[tuple[str, str]]) -> np.ndarray:
-    """One vector for each (title, text)."""
+    """One vector for each (title, text). A title is embedded once and mixed in, which costs next to nothing."""
     fetch(model)
-    return _embed(model, model.passage_prefix, [f"{title} {text}" for title, text in passages], PASSAGES_TIMEOUT)
+    titles = [title for title in dict.fromkeys(title for title, _text in passages) if _informs(model, title)]
+    embedded = _embed(model, model.passage_prefix, [*titles, *(text for _title, text in passages)], PASSAGES_TIMEOUT)
+    by_title, vectors = dict(zip(titles, embedded, strict=False)), embedded[len(titles) :]
+    for vector, (title, _text) in zip(vectors, passages, strict=True):
+        vector += TITLE_WEIGHT * by_title.get(title, 0)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _informs(model: EmbeddingModel, title: str) -> bool:
+    """A title such as "scan_0042", taken from a file's name, would only add noise."""
+    return len(_LETTER_PAIR.findall(title)) >= 4 if detect(title) == ENGLISH else model.multilingual
+
+
+def measure_baseline(model: EmbeddingModel) -> float:
+    """The cosine of unrelated texts: near 0 for some models and 0.7 for others. It also tries the model out."""
+    vectors = embed_passages(model, [("", text) for text in UNRELATED])
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    if np.abs(cosines).min() > 0.99:
+        raise Refusal("model_unsupported", _("That model cannot tell texts apart. Choose one that embeds sentences."))
+    return float(cosines.mean())
+
+
+def _condense(text: str) -> str:
+    """Without fillers, numbers and punctuation the English model is 60% faster, and keywords cover what it misses."""
+    words = [word for word in _WORD.findall(text) if not word.isdigit() and word.lower() not in FILLER_WORDS]
+    return " ".join(words) or text
 
 
 def _embed(model: EmbeddingModel, prefix: str, texts: Sequence[str], timeout: float) -> np.ndarray:
     texts = [f"{prefix} {normalise(text)}".strip() for text in texts]
+    if not model.pk and model.name == encoders.ENGLISH_EMBEDDER:
+        texts = [_condense(text) for text in texts]
     if not model.base_url:
         return runtime.load(settings.MODELS_DIR, model.name).embed(texts)
     return _from_endpoint(model, texts, timeout)

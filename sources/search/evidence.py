@@ -1,70 +1,96 @@
 """The sentences that answer a question."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from django.conf import settings
+from django.db.models import Count, Exists, OuterRef, Q
 
-from citedrag import encoders
-from citedrag.encoders import runtime
+from citedrag.dispatch.database import borrowed
 from citedrag.workspaces.models import Workspace
-from sources.models import Paper
-from sources.search import query
+from sources.models import Document
+from sources.search import reading
 from sources.search.filters import Filters
+from sources.search.hits import Quote
 from sources.search.models import Passage
-from sources.search.retrieval import Candidate
+from sources.search.overview import overview
+from sources.search.ranking import RERANKED
+from sources.search.reading import Reading, ReadPassage
+from sources.search.retrieval import Retriever, Scope
 
-Quote = dict[str, Any]
+__all__ = ["Evidence", "find", "overview", "per_paper"]
+
+READ_CLOSELY = 5
+NEAREST = 3
+LEADING = 3  # passages that stay at the head of the context, whatever papers they are from
+PER_PAPER_RERANKED, PER_PAPER_READ_CLOSELY = 6, 3
 
 
 @dataclass
 class Evidence:
-    sentences: list[Quote]
-    context: list[Quote]
+    sentences: list[Quote]  # worth quoting, best first; none unless answerable
+    context: list[Quote]  # for a chat model: whole passages, the most needed first
     answerable: bool
-    nearest: list[Quote]
-    coverage: dict[str, int]
-
-
-def _quotes(hits: list[query.Hit]) -> list[Quote]:
-    rows = Passage.objects.in_bulk([hit.passage_id for hit in hits])
-    names = [
-        "paper_id",
-        "document_id",
-        "file_sha256",
-        "passage_id",
-        "title",
-        "filename",
-        "page_label",
-        "section",
-        "is_note",
-        "score",
-    ]
-    return [
-        {name: getattr(hit, name) for name in names}
-        | {"sentence": index, "quote": sentence["text"], "page": sentence["page"], "boxes": sentence["boxes"]}
-        for hit in hits
-        for index, sentence in enumerate(rows[hit.passage_id].sentences)
-    ]
+    nearest: list[Quote]  # the best sentence of each of the closest passages
+    coverage: dict[str, int]  # papers: searched, without_text, pending (searched by keyword alone)
 
 
 def find(workspace: Workspace, question: str, filters: Filters | None = None, limit: int = 3) -> Evidence:
-    context = _quotes(query.search(workspace, question, filters, limit=5))
-    judge = runtime.load(settings.MODELS_DIR, encoders.ENGLISH_RERANKER).judge
-    for quote, score in zip(context, judge(question, [each["quote"] for each in context]), strict=True):
-        quote["score"] = score
-    best = sorted(context, key=lambda each: -each["score"])[:limit]
-    answerable = bool(best) and best[0]["score"] > -4
-    papers = (filters or Filters()).papers(workspace)
-    searched = papers.filter(documents__passage_count__gt=0).distinct().count()
-    coverage = {"searched": searched, "without_text": papers.count() - searched, "pending": 0}
-    return Evidence(best if answerable else [], context, answerable, best, coverage)
+    filters = filters or Filters()
+    with borrowed():
+        retriever = Retriever(workspace, question)
+        gathered = Reading(retriever, Scope(workspace, filters), RERANKED)
+        coverage = _coverage(retriever, filters)
+    passages = gathered.weigh(coverage["searched"], READ_CLOSELY)
+    answerable = reading.answers(passages[:READ_CLOSELY])
+    return Evidence(
+        sentences=reading.best_quotes(passages[:READ_CLOSELY], limit) if answerable else [],
+        context=reading.distinct([quote for passage in _across_papers(passages) for quote in passage.quotes]),
+        answerable=answerable,
+        nearest=reading.distinct([reading.best_quotes([passage], 1)[0] for passage in passages[:NEAREST]]),
+        coverage=coverage,
+    )
 
 
-def per_paper(workspace: Workspace, question: str, paper_ids: list[str], limit: int = 2) -> dict[str, list[Quote]]:
-    return {str(each): find(workspace, question, Filters(paper_ids=(each,)), limit).sentences for each in paper_ids}
+def per_paper(workspace: Workspace, question: str, paper_ids: Sequence[str], limit: int = 2) -> dict[str, list[Quote]]:
+    """Each paper's own best sentences; none where that paper does not answer."""
+    with borrowed():
+        retriever = Retriever(workspace, question)
+        gathered = {
+            paper: Reading(retriever, Scope(workspace, Filters(paper_ids=(paper,))), PER_PAPER_RERANKED)
+            for paper in map(str, paper_ids)
+        }
+    found = {}
+    for paper, each in gathered.items():
+        passages = each.weigh(1, PER_PAPER_READ_CLOSELY)[:PER_PAPER_READ_CLOSELY]
+        found[paper] = reading.best_quotes(passages, limit) if reading.answers(passages) else []
+    return found
 
 
-def overview(paper: Paper, limit: int = 60) -> list[Quote]:
-    passages = Passage.objects.filter(document__paper=paper).order_by("position")[:10]
-    return _quotes(query.load(paper.workspace, [Candidate(each.pk, each.language, 0) for each in passages]))[:limit]
+def _across_papers(passages: list[ReadPassage]) -> list[ReadPassage]:
+    """Bring forward each further paper that answers, so that even a small context covers it."""
+    seen = {passage.hit.paper_id for passage in passages[:LEADING]}
+    promoted, rest = [], []
+    for passage in passages[LEADING:]:
+        if passage.confidence > 0 and passage.hit.paper_id not in seen:
+            seen.add(passage.hit.paper_id)
+            promoted.append(passage)
+        else:
+            rest.append(passage)
+    return passages[:LEADING] + promoted + rest
+
+
+def _coverage(retriever: Retriever, filters: Filters) -> dict[str, int]:
+    papers = filters.papers(retriever.workspace)
+    documents = Document.objects.filter(
+        workspace=retriever.workspace, paper=OuterRef("pk"), status=Document.Status.READY, passage_count__gt=0
+    )
+    counts = papers.aggregate(total=Count("pk"), searched=Count("pk", filter=Q(Exists(documents))))
+    unreached = Q(pk__in=[])
+    for language, reached in retriever.unreached().items():
+        unreached |= Q(language=language, pk__gt=reached)
+    passages = Passage.objects.filter(unreached, document__paper=OuterRef("pk"))
+    return {
+        "searched": counts["searched"],
+        "without_text": counts["total"] - counts["searched"],
+        "pending": papers.filter(Exists(passages)).count(),
+    }

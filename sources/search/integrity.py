@@ -30,10 +30,11 @@ def problems(workspace: Workspace) -> list[str]:
 
 
 def _keyword_problems(workspace: Workspace) -> list[str]:
-    lexical.searcher(workspace)  # most of the catching up, before imports are held still
+    lexical.searchers(workspace)  # most of the catching up, before imports are held still
     with transaction.atomic():
         upkeep.lock(workspace.pk)
-        indexed, rows = lexical.searcher(workspace).num_docs, Passage.objects.filter(workspace=workspace).count()
+        indexed = sum(searcher.num_docs for searcher in lexical.searchers(workspace).values())
+        rows = Passage.objects.filter(workspace=workspace).count()
     return [] if indexed == rows else [f"the keyword index holds {indexed} passages, and the database {rows}"]
 
 
@@ -52,4 +53,4 @@ def rebuild(workspace: Workspace) -> None:
             space.save()
             if upkeep.needs_work(space):
                 upkeep.request(workspace)
-    lexical.searcher(workspace)
+    lexical.searchers(workspace)

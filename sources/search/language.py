@@ -15,7 +15,7 @@ _WORD = re.compile("[A-Za-z]{2,}")
 def detect(text: str) -> str:
     """English text may quote a few characters, and Chinese text is often full of English terms."""
     characters = 0 if text.isascii() else sum(map(len, UNSPACED_RUN.findall(text)))
-    return CHINESE if characters and 4 * characters >= len(_WORD.findall(text)) else ENGLISH
+    return CHINESE if characters > 1 and 4 * characters >= len(_WORD.findall(text)) else ENGLISH
 
 
 def normalise(text: str) -> str:

@@ -1,10 +1,14 @@
-"""BM25 search. The tantivy index is this host's disposable copy of PostgreSQL, caught up before it is used."""
+"""BM25 search. The tantivy indexes are this host's disposable copy of PostgreSQL, caught up before use.
+
+Each language has its own, so that papers in one do not move the other's statistics.
+"""
 
 import math
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from uuid import UUID
 
@@ -14,6 +18,7 @@ from filelock import FileLock, Timeout
 from tantivy import Occur, Query
 
 from citedrag.workspaces.models import Workspace
+from sources.search.language import LANGUAGES
 from sources.search.models import Change, Passage
 from sources.search.terms import ANALYZER, spaced
 
@@ -24,22 +29,21 @@ SCHEMA = (
     tantivy.SchemaBuilder()
     .add_unsigned_field("passage", indexed=True, fast=True)
     .add_text_field("document", tokenizer_name="raw", index_option="basic")
-    # A field for each language, so that papers in one do not move the other's statistics.
-    .add_text_field("en", tokenizer_name="terms", index_option="freq")
-    .add_text_field("zh", tokenizer_name="terms", index_option="freq")
+    .add_text_field("words", tokenizer_name="terms", index_option="freq")
     .build()
 )
 
 
 class Keywords:
-    """A question's terms, against the passages of one language."""
+    """A question's terms, against one index. A passage of usual length that has each of them once scores 1."""
 
-    def __init__(self, searcher: tantivy.Searcher, language: str, terms: Iterable[str]) -> None:
+    def __init__(self, searcher: tantivy.Searcher, terms: Iterable[str]) -> None:
         self._searcher = searcher
-        counts = {term: min(searcher.doc_freq(language, term), searcher.num_docs) for term in terms}
+        counts = {term: min(searcher.doc_freq("words", term), searcher.num_docs) for term in terms}
         self.weights = {term: _rarity(count, searcher.num_docs) for term, count in counts.items()}
+        self._full_score = sum(self.weights.values())
         self._query = Query.boolean_query(
-            [(Occur.Should, Query.term_query(SCHEMA, language, term, "freq")) for term in counts if counts[term]]
+            [(Occur.Should, Query.term_query(SCHEMA, "words", term, "freq")) for term in counts if counts[term]]
         )
 
     def best(self, limit: int) -> dict[int, float]:
@@ -58,25 +62,23 @@ class Keywords:
     def _scores(self, query: Query, limit: int) -> dict[int, float]:
         hits = self._searcher.search(query, limit, count=False).hits
         passages = self._searcher.fast_field_values("passage", [address for _score, address in hits])
-        return {int(passage or 0): score for passage, (score, _address) in zip(passages, hits, strict=True)}
+        return {int(passage or 0): hit[0] / self._full_score for passage, hit in zip(passages, hits, strict=True)}
 
 
 def _rarity(count: int, total: int) -> float:
     return math.log(1 + (total - count + 0.5) / (count + 0.5))
 
 
-def searcher(workspace: Workspace) -> tantivy.Searcher:
-    """A view of the index that holds every change committed so far."""
+def searchers(workspace: Workspace) -> dict[str, tantivy.Searcher]:
+    """For each language, a view of its index that holds every change committed so far."""
     latest = Change.objects.filter(workspace=workspace).order_by("-revision").values_list("pk", flat=True).first()
-    return _searcher(workspace.pk, latest)
+    return _searchers(workspace.pk, latest)
 
 
 @lru_cache(maxsize=8)
-def _searcher(workspace_id: UUID, latest_change: UUID | None) -> tantivy.Searcher:
+def _searchers(workspace_id: UUID, latest_change: UUID | None) -> dict[str, tantivy.Searcher]:
     with _lock(workspace_id):
-        index = _catch_up(workspace_id)
-        index.reload()
-        return index.searcher()
+        return _catch_up(workspace_id)
 
 
 def catch_up_unless_busy(workspace_id: UUID) -> None:
@@ -87,7 +89,7 @@ def catch_up_unless_busy(workspace_id: UUID) -> None:
 def discard(workspace_id: UUID) -> None:
     with _lock(workspace_id):
         shutil.rmtree(_folder(workspace_id), ignore_errors=True)
-    _searcher.cache_clear()
+    _searchers.cache_clear()
 
 
 def discard_outdated() -> None:
@@ -114,42 +116,47 @@ def _last_applied(folder: Path) -> Change | None:
         return None
 
 
-def _catch_up(workspace_id: UUID) -> tantivy.Index:
+def _catch_up(workspace_id: UUID) -> dict[str, tantivy.Searcher]:
     folder = _folder(workspace_id)
     if applied := _last_applied(folder):
         with suppress(ValueError):  # how tantivy reports missing or damaged files
-            if tantivy.Index.exists(str(folder)):
-                return _apply(workspace_id, applied.revision)
+            return _apply(workspace_id, {each: tantivy.Index.open(str(folder / each)) for each in LANGUAGES}, applied)
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    return _apply(workspace_id, 0)
+    for language in LANGUAGES:
+        (folder / language).mkdir(parents=True)
+    return _apply(workspace_id, {each: tantivy.Index(SCHEMA, str(folder / each)) for each in LANGUAGES}, None)
 
 
-def _apply(workspace_id: UUID, after_revision: int) -> tantivy.Index:
+def _apply(workspace_id: UUID, indexes: dict[str, tantivy.Index], since: Change | None) -> dict[str, tantivy.Searcher]:
     """Safe to repeat after a crash: each changed document is taken out and read again."""
-    folder = _folder(workspace_id)
-    index = tantivy.Index(SCHEMA, str(folder))
-    index.config_reader("manual")
-    index.register_tokenizer("terms", ANALYZER)
-    log = Change.objects.filter(workspace=workspace_id, revision__gt=after_revision).order_by("revision")
-    if not (changes := list(log.values_list("pk", "documents"))):
-        return index
+    log = Change.objects.filter(workspace=workspace_id, revision__gt=since.revision if since else 0)
+    changes = list(log.order_by("revision").values_list("pk", "documents"))
     changed = list(dict.fromkeys(document for _change, documents in changes for document in documents))
-    with index.writer(WRITER_MEMORY, num_threads=1) as writer:
-        for document in changed if after_revision else ():
-            writer.delete_documents_by_term("document", document)
-        for start in range(0, len(changed), 100):
-            _add(writer, workspace_id, changed[start : start + 100])
-    (folder / "last-change").write_text(str(changes[-1][0]))
-    return index
+    for language, index in indexes.items():
+        index.config_reader("manual")
+        index.register_tokenizer("terms", ANALYZER)
+        stale = [document for document in changed if index.searcher().doc_freq("document", document)]
+        entries = _entries(workspace_id, language, changed)
+        first = list(islice(entries, 1))
+        if stale or first:
+            with index.writer(WRITER_MEMORY, num_threads=1) as writer:
+                for document in stale:
+                    writer.delete_documents_by_term("document", document)
+                for entry in chain(first, entries):
+                    writer.add_document(entry)
+            index.reload()
+    if changes:
+        (_folder(workspace_id) / "last-change").write_text(str(changes[-1][0]))
+    return {language: index.searcher() for language, index in indexes.items()}
 
 
-def _add(writer: tantivy.IndexWriter, workspace_id: UUID, documents: list[str]) -> None:
-    passages = Passage.objects.filter(document__in=documents, document__workspace=workspace_id)
-    rows = passages.values_list("pk", "document", "language", "document__paper__title", "section", "text")
-    for passage, document, language, title, section, text in rows:
-        entry = tantivy.Document()
-        entry.add_unsigned("passage", passage)
-        entry.add_text("document", str(document))
-        entry.add_text(language, spaced(f"{title}\n{section}\n{text}"))
-        writer.add_document(entry)
+def _entries(workspace_id: UUID, language: str, documents: list[str]) -> Iterator[tantivy.Document]:
+    passages = Passage.objects.filter(document__workspace=workspace_id, language=language)
+    rows = passages.values_list("pk", "document", "document__paper__title", "section", "text")
+    for start in range(0, len(documents), 100):
+        for passage, document, *words in rows.filter(document__in=documents[start : start + 100]):
+            entry = tantivy.Document()
+            entry.add_unsigned("passage", passage)
+            entry.add_text("document", str(document))
+            entry.add_text("words", spaced("\n".join(words)))
+            yield entry

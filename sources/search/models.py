@@ -66,6 +66,7 @@ class EmbeddingModel(models.Model):
     multilingual = models.BooleanField(
         _("reads Chinese too"), default=False, help_text=_("If not, the built-in model still handles Chinese.")
     )
+    baseline = models.FloatField(default=0, editable=False)  # the cosine that it gives to unrelated texts
     active = models.BooleanField(_("in use"), default=True)
 
     class Meta:

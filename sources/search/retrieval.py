@@ -16,7 +16,7 @@ from citedrag.workspaces.models import Workspace
 from sources.models import Document
 from sources.search import embedders, lexical, upkeep, vectors
 from sources.search.filters import Filters
-from sources.search.language import detect
+from sources.search.language import CHINESE, ENGLISH, detect
 from sources.search.models import Passage, Space
 from sources.search.spaces import Spaces
 from sources.search.terms import terms
@@ -30,12 +30,14 @@ DEPTH = 50
 EXACT_DOCUMENTS = 300
 MAX_SIFTED = 3000
 
-
-@dataclass
-class Candidate:
-    passage_id: int
-    language: str
-    score: float
+# (question's language, passage's language): the weights of the cosine and of the keyword score.
+# Each pair puts an unrelated passage near 4 and an answer near 9, so that the languages can share one list.
+WEIGHTS = {
+    (ENGLISH, ENGLISH): (10, 4.8),
+    (CHINESE, CHINESE): (4, 10),
+    (ENGLISH, CHINESE): (12, 10),
+    (CHINESE, ENGLISH): (12, 10),
+}
 
 
 class Scope:
@@ -86,8 +88,8 @@ class Lane:
 
     language: str
     keywords: lexical.Keywords
-    space: Space | None = None
-    vector: np.ndarray | None = None
+    space: Space
+    vector: np.ndarray | None  # None while the model cannot be used
 
 
 class Retriever:
@@ -100,14 +102,13 @@ class Retriever:
         self.question = storable(question).strip()
         self.language = detect(self.question)
         self.terms = terms(self.question)[:MAX_TERMS]
-        self.unfinished: list[Space] = []  # those that lack passages, or could not be used
         self._vectors: dict[tuple[int | None, str], np.ndarray] = {}
         spaces = Spaces(workspace)
         languages = spaces.languages if self.question else []
-        self.lanes = [self._lane(spaces, language) for language in languages]
+        searchers = lexical.searchers(workspace) if languages else {}
+        self.lanes = [self._lane(spaces, each, lexical.Keywords(searchers[each], self.terms)) for each in languages]
 
-    def _lane(self, spaces: Spaces, language: str) -> Lane:
-        lane = Lane(language, lexical.Keywords(lexical.searcher(self.workspace), language, self.terms))
+    def _lane(self, spaces: Spaces, language: str, keywords: lexical.Keywords) -> Lane:
         wanted = spaces.ensure_wanted(self.language, language)
         space = spaces.answering(self.language, language) or wanted
         if not embedders.is_ready(space.model) and not space.pending:
@@ -115,11 +116,8 @@ class Retriever:
             space.save(update_fields=["pending"])
         if upkeep.needs_work(wanted) or upkeep.needs_work(space):
             upkeep.request(self.workspace)
-        if space.dimensions and embedders.is_ready(space.model):
-            lane.space, lane.vector = space, self._embed(space)
-        if space.pending or lane.vector is None:
-            self.unfinished.append(space)
-        return lane
+        usable = space.dimensions and embedders.is_ready(space.model)
+        return Lane(language, keywords, space, self._embed(space) if usable else None)
 
     def _embed(self, space: Space) -> np.ndarray | None:
         key = space.chosen_id, space.builtin
@@ -132,15 +130,28 @@ class Retriever:
             return None
         return self._vectors[key]
 
-    def candidates(self, scope: Scope, limit: int) -> list[Candidate]:
-        """Best first; at least `limit` of each language, where there are that many."""
-        found = [each for lane in self.lanes for each in self._search(lane, scope, max(limit, DEPTH))]
-        return sorted(found, key=lambda each: (-each.score, each.passage_id))
+    def candidates(self, scope: Scope, limit: int) -> dict[int, float]:
+        """The scores of the best `limit` passages of each language, best first within it."""
+        return dict(pair for lane in self.lanes for pair in self._search(lane, scope, max(limit, DEPTH))[:limit])
 
-    def _search(self, lane: Lane, scope: Scope, depth: int) -> list[Candidate]:
+    def unreached(self) -> dict[str, int]:
+        """For each language that is partly searched by keyword alone, the passage id after which that is so."""
+        return {
+            lane.language: 0 if lane.vector is None else lane.space.filled_to
+            for lane in self.lanes
+            if lane.vector is None or lane.space.pending
+        }
+
+    def coverage(self, language: str, text: str) -> float:
+        """The share of the question's terms that a text holds, with rare terms counting for more."""
+        weights = next(lane.keywords.weights for lane in self.lanes if lane.language == language)
+        return sum(weights[term] for term in weights.keys() & terms(text)) / (sum(weights.values()) or 1)
+
+    def _search(self, lane: Lane, scope: Scope, depth: int) -> list[tuple[int, float]]:
         keyword = scope.best(lane.keywords.best, lane.keywords.best_within, depth)
         cosine: dict[int, float] = {}
-        if (space := lane.space) and (vector := lane.vector) is not None:
+        space = lane.space
+        if (vector := lane.vector) is not None:
             cosine = scope.best(
                 lambda limit: vectors.nearest(space, vector, limit),
                 lambda documents, limit: vectors.nearest_within(space, vector, documents, limit),
@@ -148,8 +159,11 @@ class Retriever:
             )
             cosine |= vectors.cosines(space, vector, keyword.keys() - cosine.keys())
             keyword |= lane.keywords.scores(cosine.keys() - keyword.keys())
-        top = max(keyword.values(), default=1)
-        return [
-            Candidate(passage, lane.language, 0.5 * keyword.get(passage, 0) / top + cosine.get(passage, 0))
-            for passage in keyword.keys() | cosine.keys()
+            baseline = space.model.baseline
+            cosine = {passage: (value - baseline) / (1 - baseline) for passage, value in cosine.items()}
+        by_cosine, by_keyword = WEIGHTS[self.language, lane.language]
+        found = [
+            (passage, by_cosine * cosine.get(passage, 0) + by_keyword * keyword.get(passage, 0))
+            for passage in sorted(keyword.keys() | cosine.keys())
         ]
+        return sorted(found, key=lambda pair: -pair[1])

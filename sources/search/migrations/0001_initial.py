@@ -68,6 +68,7 @@ class Migration(migrations.Migration):
                         verbose_name="reads Chinese too",
                     ),
                 ),
+                ("baseline", models.FloatField(default=0, editable=False)),
                 ("active", models.BooleanField(default=True, verbose_name="in use")),
             ],
             options={

@@ -41,15 +41,13 @@ class Command(WorkspaceCommand):
         from sources.search import upkeep
         from sources.search.retrieval import Retriever
 
-        lacking = {space.pk for space in Retriever(workspace, text).unfinished}
-        for space in workspace.spaces.filter(pk__in=lacking, pending=True):
+        retriever = Retriever(workspace, text)
+        for space in [lane.space for lane in retriever.lanes if lane.space.pending]:
             start = upkeep.progress_of(space)
-            with tqdm(
-                desc=f"Indexing with {start.model}", initial=start.done, total=start.total, unit=" passages"
-            ) as bar:
+            with tqdm(desc="Indexing", initial=start.done, total=start.total, unit=" passages", disable=None) as bar:
                 for filled in upkeep.fill(space):
                     bar.update(filled)
-        if lacking and Retriever(workspace, text).unfinished:
+        if retriever.unreached() and Retriever(workspace, text).unreached():
             errors = " ".join(entry.error for entry in upkeep.progress(workspace))
             self.stderr.write(f"Some papers were searched by keyword only. {errors}".strip())
 

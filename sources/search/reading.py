@@ -1,0 +1,86 @@
+"""Weigh the sentences of the best passages, and decide whether they answer the question at all."""
+
+import math
+from dataclasses import dataclass, field
+
+from sources.search import cues, hits, ranking
+from sources.search.hits import Hit, Quote
+from sources.search.language import ENGLISH
+from sources.search.retrieval import Retriever, Scope
+
+# A sentence's score. The reranker overrates one that only repeats the question's words, hence the weight below zero.
+BY_RERANKER, BY_PASSAGE, BY_COVERAGE, BY_FINDINGS = 0.4, 0.3, -1.7, 2.2
+POOR_QUOTE = -2  # for title pages, fragments and questions
+WORTH_QUOTING = 3.5  # at most this far behind the best sentence
+WIDEST_SCOPE, LONGEST_QUESTION = 200, 12  # papers and terms: the weights were fitted up to here
+
+
+@dataclass
+class ReadPassage:
+    hit: Hit
+    quotes: list[Quote]
+    relevance: float
+    confidence: float = field(init=False)  # log-odds that it answers the question
+
+
+class Reading:
+    """Making one needs the database, and `weigh` needs only the processor."""
+
+    def __init__(self, retriever: Retriever, scope: Scope, passages: int) -> None:
+        self._retriever = retriever
+        self._found = ranking.shortlist(retriever, ranking.gather(retriever, scope), passages)
+        self._quotes = hits.quotes(self._found)
+
+    def weigh(self, papers: int, closely: int) -> list[ReadPassage]:
+        """Best first. The first `closely` are read sentence by sentence; `papers` is how many were searched."""
+        relevance = ranking.rerank(self._retriever, self._found, list(self._found))
+        passages = [
+            ReadPassage(hit, self._quotes[hit.passage_id], relevance[hit.passage_id])
+            for hit in self._found
+            if self._quotes[hit.passage_id]
+        ]
+        sentences = [(each.hit.language, quote["quote"]) for each in passages[:closely] for quote in each.quotes]
+        judged = iter(ranking.judge(self._retriever, sentences))
+        for place, passage in enumerate(passages):
+            values = [next(judged) if place < closely else ranking.IRRELEVANT for _quote in passage.quotes]
+            for quote, value in zip(passage.quotes, values, strict=True):
+                quote["score"] = self._sentence_score(passage.hit, quote["quote"], value)
+            passage.confidence = self._confidence(
+                passage, max(values) if place < closely else passage.relevance, papers
+            )
+        return passages
+
+    def _sentence_score(self, hit: Hit, text: str, relevance: float) -> float:
+        coverage = self._retriever.coverage(hit.language, text)
+        findings = cues.asks_for_findings(self._retriever.question) * cues.reports_findings(text)
+        poor = hit.kind == "front" or text.endswith(("?", "？")) or len(text.encode()) < 20
+        score = BY_RERANKER * relevance + BY_PASSAGE * hit.score + BY_COVERAGE * coverage + BY_FINDINGS * findings
+        return score + POOR_QUOTE * poor
+
+    def _confidence(self, passage: ReadPassage, best_sentence: float, papers: int) -> float:
+        """Chance matches get better with more papers and with longer questions, so both raise the bar."""
+        retriever, hit = self._retriever, passage.hit
+        judged = 0.34 * passage.relevance + 0.25 * best_sentence
+        breadth = math.log(min(max(papers, 1), WIDEST_SCOPE))
+        if not retriever.language == hit.language == ENGLISH:
+            return judged - 0.25 * breadth + 3.2
+        coverage = retriever.coverage(hit.language, f"{hit.title} {hit.section} {hit.text}")
+        length = math.log(1 + min(max(len(set(retriever.terms)), 2), LONGEST_QUESTION))
+        return judged + 9 * coverage - 0.46 * breadth - 2.3 * length + 4.2
+
+
+def answers(passages: list[ReadPassage]) -> bool:
+    return any(passage.confidence > 0 for passage in passages)
+
+
+def best_quotes(passages: list[ReadPassage], limit: int) -> list[Quote]:
+    ranked = sorted((quote for passage in passages for quote in passage.quotes), key=lambda quote: -quote["score"])
+    return distinct([quote for quote in ranked if quote["score"] >= ranked[0]["score"] - WORTH_QUOTING])[:limit]
+
+
+def distinct(quotes: list[Quote]) -> list[Quote]:
+    """A paper may hold the same sentence twice, or in two copies of its file."""
+    first: dict[tuple[str, str], Quote] = {}
+    for quote in quotes:
+        first.setdefault((quote["paper_id"], "".join(filter(str.isalnum, quote["quote"].lower()))), quote)
+    return list(first.values())
