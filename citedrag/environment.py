@@ -45,6 +45,11 @@ def folder(name: str, default: Path) -> Path:
     return Path(text(name)).expanduser().resolve() if text(name) else default
 
 
+def cores() -> int:
+    """Those that this process may use, which in a container can be far fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def time_zone() -> str:
     try:
         return ZoneInfo(text("CITEDRAG_TIME_ZONE") or "UTC").key

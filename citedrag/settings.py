@@ -107,7 +107,7 @@ Q_CLUSTER: dict[str, Any] = {
 }
 WORKERS = {
     "answers": environment.number("CITEDRAG_ANSWER_WORKERS", 2),
-    "imports": environment.number("CITEDRAG_IMPORT_WORKERS", os.cpu_count() or 2),
+    "imports": environment.number("CITEDRAG_IMPORT_WORKERS", min(environment.cores(), 32)),
 }
 ANSWER_SLOTS = environment.number("CITEDRAG_ANSWER_SLOTS", 50)  # runs at once in each answer worker
 MAX_QUEUED_RUNS = environment.number("CITEDRAG_MAX_QUEUED_RUNS", 200)

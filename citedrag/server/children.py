@@ -7,6 +7,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+# glibc gives each thread a heap of its own and seldom hands it back.
+MEMORY_TUNING = {"MALLOC_ARENA_MAX": "2"}
 LOOKS_TO_START = 180
 LOOKS_WITHOUT_PULSE = 20
 LOOKS_WEDGED = 2  # one is not enough: after a laptop's sleep every heartbeat is briefly old
@@ -25,7 +27,7 @@ class Child:
             self.process = subprocess.Popen(
                 # -P: a folder called "runs" or "sources" in the working directory must not shadow ours.
                 [sys.executable, "-P", "-m", "citedrag.server.process", role, *map(str, descriptors)],
-                env=os.environ | {"CITEDRAG_PROCESS_ROLE": role},
+                env={**MEMORY_TUNING, **os.environ, "CITEDRAG_PROCESS_ROLE": role},
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
                 stdout=sys.__stderr__,  # standard output belongs to the command, and may be JSON

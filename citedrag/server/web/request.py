@@ -54,6 +54,10 @@ class LimitedRequest(WebRequest):
         elif self._vetting and not self._vetting.done():
             self._vetting.add_done_callback(lambda _: self.channel and self.process())
         else:
+            if self.requestHeaders.hasHeader(b"transfer-encoding"):
+                # Django takes an upload of no stated length for an empty one.
+                self.requestHeaders.removeHeader(b"transfer-encoding")
+                self.requestHeaders.setRawHeaders(b"content-length", [b"%d" % self._size])
             if self._vetting:
                 self._upload, self.content = self.content, io.BytesIO()
             super().process()
