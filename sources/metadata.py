@@ -18,6 +18,12 @@ def line(text: str, length: int) -> str:
     return " ".join(storable(text).split())[:length]
 
 
+def filename(name: str) -> str:
+    """Shortened in the middle, since its suffix chooses the parser."""
+    name = " ".join(storable(name).split())
+    return name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 20]}…{name[-19:]}"
+
+
 def labels(values: Iterable[str]) -> list[str]:
     return sorted({label for value in values if (label := line(value, NAME_LENGTH))})
 

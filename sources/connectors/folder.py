@@ -31,6 +31,7 @@ from sources.parsing import SUFFIXES
 # A name that is not UTF-8 reaches Python as lone surrogates, which PostgreSQL refuses: keys use private characters.
 _TO_KEY = {0xDC00 + byte: 0x10FF00 + byte - 0x80 for byte in range(0x80, 0x100)}
 _FROM_KEY = {private: surrogate for surrogate, private in _TO_KEY.items()}
+_HIDDEN = (".", "~$", "__MACOSX")
 _SHOWN = dict.fromkeys(_FROM_KEY, "?")
 
 
@@ -153,7 +154,10 @@ class Folder(Connector):
             write_stream(original, destination, max_bytes)
 
     def _path(self, key: str) -> Path:
-        return inside(self.root, key.translate(_FROM_KEY))
+        path = inside(self.root, key.translate(_FROM_KEY))
+        if self.entry == "browse" and any(part.startswith(_HIDDEN) for part in PurePosixPath(key).parts):
+            raise SourceError("file_hidden", gettext_noop("Hidden files are not imported. Rename it or its folder."))
+        return path
 
     def _item(self, key: str) -> Item | Gone:
         path, name = self._path(key), PurePosixPath(key.translate(_SHOWN))
@@ -181,7 +185,7 @@ class Folder(Connector):
             prefix = folders.pop()
             try:
                 with os.scandir(self.root / prefix) as found:
-                    entries = [each for each in found if not each.name.startswith((".", "~$", "__MACOSX"))]
+                    entries = [each for each in found if not each.name.startswith(_HIDDEN)]
             except OSError as error:
                 if not prefix:
                     raise _unreadable(self.root, error) from None

@@ -85,10 +85,11 @@ class _Filing:
     def __init__(self, job: ImportJob, workspace: Workspace, works: Sequence[Work]) -> None:
         self.job, self.works, self.library = job, works, job.selection.get("library", "")
         known = SourceItem.objects.filter(source=job.source, library=self.library, key__in=[w.row.key for w in works])
-        paper_ids = {*known.values_list("paper", flat=True), *matching.candidates(workspace, works)}
+        candidates = matching.candidates(workspace, works)
+        paper_ids = {*known.values_list("paper", flat=True), *candidates}
         self.attach_to = UUID(job.selection["paper"]) if "paper" in job.selection else None
         self.shelf = Shelf(workspace, paper_ids | ({self.attach_to} if self.attach_to else set()))
-        self.matcher = matching.Matcher(self.shelf)
+        self.matcher = matching.Matcher(self.shelf, candidates)
         self.items = {
             item.key: item
             for holding in self.shelf.holdings.values()

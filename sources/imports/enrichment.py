@@ -53,7 +53,7 @@ def _record(work: Work, stop: threading.Event) -> dict:
     record = metadata.clean(vars(found)) if found else {}
     if "title" in record and "title" in known and not metadata.titles_agree(record["title"], known["title"]):
         work.warnings.append(problem("record_disagrees", title=record["title"]))
-        return {}
+        return {"disagrees": True}
     return record
 
 
@@ -62,6 +62,7 @@ def mark_retractions(task: Task) -> None:
     from sources.connectors import lookup
 
     papers = Paper.objects.filter(workspace=task.subject_id, workspace__enrich_metadata=True).exclude(doi="")
+    papers = papers.exclude(source_items__looked_up__has_key="disagrees")
     for dois in batches(sorted(set(papers.filter(retracted=False).values_list("doi", flat=True))), 500):
         task.note_progress()
         try:

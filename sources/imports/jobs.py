@@ -87,7 +87,7 @@ def start_file(source: Source, user: User | None, sent: UploadedFile) -> ImportJ
     """A file that lists items, such as a bibliography. A worker reads it; until then a stand-in row holds it."""
     with files.scratch() as scratch:
         path = upload.on_disk(sent, Path(scratch))
-        sha256, filename = files.digest(path), metadata.line(sent.name or "", 500)
+        sha256, filename = files.digest(path), metadata.filename(sent.name or "")
         with files.storing({sha256: path}):
             job = create(locked(source.workspace_id), user, source, Action.IMPORT, file=sha256, name=filename)
             job.items.create(key=filename, held_files=[sha256])

@@ -79,12 +79,14 @@ class Listing:
             for identity in source.workspace.tombstones.filter(identity__in=identities).values_list("identity"):
                 del identities[identity[0]]
             keys += identities.values()
+        gone = []
         for entry in self._entries(keys):
             had = known.get(entry.key)
-            if isinstance(entry, Gone) and (not had or had.removed):
-                continue
-            if had or not self._unwanted(entry):
+            if isinstance(entry, Gone):
+                gone += [entry] if had and not had.removed else []
+            elif had or not self._unwanted(entry):
                 yield entry
+        yield from gone  # last, so that a file that has only moved is still indexed when its new place is seen
 
     def _entries(self, chosen: Iterable[str | Failure]) -> Iterator[Entry]:
         awaited: dict[str, None] = {}
@@ -93,10 +95,12 @@ class Listing:
                 yield each
             else:
                 awaited[each] = None
+        seen = set()
         for entry in self.connector.items(list(awaited)) if awaited else ():
-            awaited.pop(entry.key, None)
-            yield entry
-        yield from (Failure(key, problems.error("item_unavailable")) for key in awaited)
+            if entry.key not in seen:
+                seen.add(entry.key)
+                yield entry
+        yield from (Failure(key, problems.error("item_unavailable")) for key in awaited if key not in seen)
 
     def _unwanted(self, entry: Entry) -> SourceError | None:
         if not isinstance(entry, Item):
@@ -112,21 +116,14 @@ class Listing:
 
 
 def chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Each key once."""
-    seen: set[str] = set()
-
-    def distinct() -> Iterator[Entry]:
-        for entry in entries:
-            entry.key = storable(entry.key)
-            if len(entry.key.encode()) > MAX_KEY_BYTES:
-                entry = Failure(entry.key, problems.error("key_too_long"))
-            if isinstance(entry, Failure) or entry.key not in seen:
-                seen.add(entry.key)
-                yield entry
-
-    remaining = distinct()
+    remaining = map(_with_storable_key, entries)
     while chunk := list(islice(remaining, CHUNK)):
         yield chunk
+
+
+def _with_storable_key(entry: Entry) -> Entry:
+    entry.key = storable(entry.key)
+    return Failure(entry.key, problems.error("key_too_long")) if len(entry.key.encode()) > MAX_KEY_BYTES else entry
 
 
 def to_fetch(source: Source, library: str, chunk: Sequence[Entry]) -> dict[str, list[Attachment]]:

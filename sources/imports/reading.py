@@ -155,7 +155,7 @@ class Reader:
                 part.prepared = prepared
 
     def _fetch(self, connector: Connector, work: Work, attachment: Attachment) -> Part:
-        filename = metadata.line(attachment.filename, 1000)
+        filename = metadata.filename(attachment.filename)
         if attachment.size > limits.MAX_FILE_BYTES:
             raise problems.too_large()
         if attachment.stored:
@@ -164,7 +164,7 @@ class Reader:
         fetched = connector.fetch(attachment, path, limits.MAX_FILE_BYTES) or Fetched()
         if fetched.warning:
             work.warnings.append(fetched.warning.stored)
-        filename = metadata.line(fetched.filename, 1000) or filename
+        filename = metadata.filename(fetched.filename) or filename
         return Part(attachment.key, filename, files.digest(path), attachment.fingerprint, path)
 
     def _write_notes(self, notes: Sequence[Note], earlier: Part | None) -> Part:
@@ -191,7 +191,7 @@ class Reader:
             logger.exception("Could not read a file")
             found = problems.of_unexpected(error)
         self.check_stop()  # a fetch cut short by a stop is not the item's failure
-        work.errors.append(found | {"file": filename})
+        work.errors.append(found | {"file": metadata.filename(filename)})
 
 
 def _stored(sha256: str) -> Path:

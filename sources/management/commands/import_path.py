@@ -21,10 +21,10 @@ class Command(ImportCommand):
         parser.add_argument("paths", nargs="+", metavar="PATH")
 
     def selections(self, workspace: Workspace, **options: Any) -> Iterator[tuple[Source, Selection]]:
-        paths = {Path(os.path.realpath(path)): path for path in options["paths"]}
+        paths = dict.fromkeys(Path(os.path.realpath(path)) for path in options["paths"])
         folders = {path for path in paths if os.path.isdir(path)}  # noqa: PTH112 (Path's can raise)
         named, missing = [], []
-        for path, typed in paths.items():
+        for path in paths:
             if path in folders:
                 if folders.isdisjoint(path.parents):
                     yield _folder(workspace, path)
@@ -32,7 +32,7 @@ class Command(ImportCommand):
                 named.append(key_of(path))
             else:
                 message = gettext_noop("There is no such file or folder. Check the path.")
-                missing.append(Failure(key_of(typed), SourceError("attachment_missing", message)))
+                missing.append(Failure(key_of(path), SourceError("attachment_missing", message)))
         if named:
             yield origins.source_for(workspace, "files"), Selection(keys=named)
         if missing:
