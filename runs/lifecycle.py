@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
@@ -194,6 +195,8 @@ def claim(task: Task) -> Claim:
     if resolved:
         resolved = replace(resolved, **run.provider_overrides, api_key=api_key or resolved.api_key)
     model = resolved.model if resolved else ""
+    if run.model not in ("", model) and run.model not in dict(budgets.calls(run.id)):
+        budgets.record(run.workspace_id, run.id, run.model, 0)  # its worker died uncounted; the answer must name it
     _move(run, [Status.QUEUED], Status.RUNNING, started_at=run.started_at or task.started_at, model=model)
     return Claim(run, resolved, log.append(run))
 
@@ -230,14 +233,15 @@ def _require_generation(run: Run, generation: int | None) -> None:
 
 def recover(task: Task) -> None:
     """Called in the transaction that fails a run's task: the run continues, waits for a person, or fails."""
-    owned = Run.objects.filter(pk=task.subject_id, task=task, status__in=ACTIVE)
-    run = owned.select_for_update(no_key=True).first()
+    its_run = Run.objects.filter(pk=task.subject_id, task=task)
+    its_run.update(tokens=budgets.run_tokens(UUID(task.subject_id)))  # a cancelled run has used them too
+    run = its_run.filter(status__in=ACTIVE).select_for_update(no_key=True).first()
     if run is None:
         return
     keys.discard(run.id)
     code = "request_key_gone" if task.error_code in LOST and run.uses_request_key else task.error_code
     status = Status.INTERRUPTED if code in LOST + NEEDS_A_PERSON else Status.FAILED
-    _move(run, ACTIVE, status, error_code=code, error_detail=task.error, tokens=budgets.run_tokens(run.id))
+    _move(run, ACTIVE, status, error_code=code, error_detail=task.error)
     recoveries = run.recoveries + (code != "shutdown")  # an orderly shutdown is not the run's fault
     continues = code in LOST and recoveries <= MAX_RECOVERIES
     log.end(run, continues=continues)

@@ -18,6 +18,7 @@ from functools import cached_property
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django_q.cluster import Sentinel
 
 from citedrag.dispatch import database, registry, tasks, watchdog
@@ -28,6 +29,7 @@ from citedrag.dispatch.models import Worker
 logger = logging.getLogger(__name__)
 
 CONNECTIONS_PER_ANSWER_WORKER = 12
+POLL_SECONDS = 5  # only in case a notification is missed
 
 
 class Intake:
@@ -61,15 +63,15 @@ class Intake:
             leases.polled_at = time.monotonic()
             if len(leases.held) < leases.slots and not self.closing() and (package := self._claim()):
                 return package
-            leases.changed.wait(2)
+            leases.changed.wait(POLL_SECONDS)
         with suppress(*database.OUTAGE):
             leases.retire()
         return "STOP"
 
     def _claim(self) -> dict[str, Any] | None:
         try:
-            with database.borrowed():
-                claimed = tasks.claim_next(self.queue, self._leases.name)
+            connection.ensure_connection()  # and keep it between polls
+            claimed = database.patiently(tasks.claim_next, self.queue, self._leases.name)
         except database.OUTAGE as error:
             logger.warning("Could not read the %s queue: %s", self.queue, error)
             return None

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import select
 import socket
 import threading
 import time
@@ -9,7 +10,7 @@ import uuid
 from collections.abc import Callable
 
 import psycopg
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Case, F, When
 from django.db.models.functions import Now
 
@@ -20,6 +21,7 @@ from citedrag.dispatch.models import Task, Worker
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 2
+IDLE_HEARTBEAT_SECONDS = 4
 DRAIN_SECONDS = 5
 
 
@@ -56,16 +58,18 @@ class Leases:
             time.sleep(0.5)
 
     def _step(self, listener: psycopg.Connection) -> None:
-        if time.monotonic() - self._renewed_at > HEARTBEAT_SECONDS:
+        connection.ensure_connection()  # and keep it: a heartbeat must not wait for the pool
+        if time.monotonic() - self._renewed_at > (HEARTBEAT_SECONDS if self.held else IDLE_HEARTBEAT_SECONDS):
             self._renew()
             self._pass_on_stops()
         if self._drain_is_over():
             self._hand_back()
-        for message in list(listener.notifies(timeout=0.5, stop_after=1)):
-            if message.channel == tasks.STOP_CHANNEL:
-                self._pass_on_stops()
-            else:
+        if select.select([listener], [], [], 0.5)[0]:  # psycopg's own waiting wakes ten times a second
+            channels = {message.channel for message in listener.notifies(timeout=0)}
+            if queue_channel(self.queue) in channels:
                 self.changed.set()
+            if tasks.STOP_CHANNEL in channels:
+                self._pass_on_stops()
 
     @database.borrowed()
     def _renew(self) -> None:

@@ -40,7 +40,7 @@ class Lab:
         with member.api() as api:
             run_id = streams.ask(api, member.slug, QUESTION, **fields)
         call = self.chat.wait_for("answer", earlier + 1)
-        stored = "SELECT FROM runs_event WHERE run_id = %s AND kind = 'answer_delta'"
+        stored = "SELECT 1 FROM runs_event WHERE run_id = %s AND kind = 'answer_delta'"
         wait_for(lambda: call.held.is_set() and self.stack.sql(stored, [run_id]), "the first words")
         return run_id, call
 
