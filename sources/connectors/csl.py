@@ -55,7 +55,7 @@ def to_item(record: Mapping[str, Any], key: str = "") -> Item:
 
 def _text(value: Any) -> str:
     first = value[0] if isinstance(value, list) and value else value
-    return plain(str(first)) if isinstance(first, str | int) else ""
+    return plain(str(first)) if isinstance(first, str | int | float) else ""
 
 
 def _people(record: Mapping[str, Any], role: str) -> list[dict[str, str]]:

@@ -52,6 +52,7 @@ class Doi(Connector):
     has_item_types = False
     keeps_files = True
     parallel = 2
+    _unpaywall_down: SourceError | None = None  # so that a long list does not wait on it once for every DOI
 
     @property
     def email(self) -> str:
@@ -137,8 +138,14 @@ class Doi(Connector):
     def _unpaywall_links(self, doi: str) -> list[str]:
         if not (self.email and settings.UNPAYWALL_URL):
             return []
-        with closing(Service("Unpaywall", settings.UNPAYWALL_URL, self.stop)) as service:
-            reply = service.json(f"/v2/{crossref.doi_path(doi)}", {"email": self.email}) or {}
+        if self._unpaywall_down:
+            raise self._unpaywall_down
+        try:
+            with closing(Service("Unpaywall", settings.UNPAYWALL_URL, self.stop)) as service:
+                reply = service.json(f"/v2/{crossref.doi_path(doi)}", {"email": self.email}) or {}
+        except SourceError as error:
+            self._unpaywall_down = error if error.code != "service_error" else None
+            raise
         with reading_reply(service.name):
             places = [reply.get("best_oa_location"), *(reply.get("oa_locations") or [])]
             return distinct(place.get("url_for_pdf") or "" for place in places if place)

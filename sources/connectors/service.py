@@ -4,9 +4,11 @@ No error made here quotes a URL, a header or a reply, any of which may hold a ke
 """
 
 import contextlib
+import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ import httpx2
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
-from sources.connectors.addresses import permitted_addresses
+from sources.connectors.addresses import is_public, permitted_addresses
 from sources.connectors.pacing import Pace, requested_pause
 from sources.connectors.protocol import SourceError
 from sources.connectors.transfer import write_chunks
@@ -175,7 +177,7 @@ class Service:
         sent = {"Host": url.netloc.decode(), "Accept": httpx2.Headers(headers).get("accept", "*/*")}
         extensions = {"sni_hostname": url.raw_host.decode()}
         # A client of its own, so that a connection verified for one name is never reused for another.
-        with _client(trust_env=url.host != self._trusted_host) as client:
+        with _client(trust_env=is_public(addresses[0])) as client:
             for address in addresses:
                 pinned = url.copy_with(host=address, userinfo=b"")
                 try:
@@ -197,5 +199,12 @@ class Service:
             yield chunk
 
 
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes longer than the rest of a browse page."""
+    return httpx2.create_ssl_context()
+
+
 def _client(trust_env: bool) -> httpx2.Client:
-    return httpx2.Client(timeout=TIMEOUT, headers={"User-Agent": _USER_AGENT}, trust_env=trust_env)
+    headers = {"User-Agent": _USER_AGENT}
+    return httpx2.Client(timeout=TIMEOUT, headers=headers, verify=_certificates(), trust_env=trust_env)

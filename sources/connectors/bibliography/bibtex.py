@@ -30,6 +30,7 @@ _ITEM_TYPE = {name: item_type for item_type, names in _TYPES.items() for name in
 _VENUES = ("journaltitle", "journal", "booktitle", "eventtitle", "school", "institution", "publisher")
 _INHERITED = ("year", "date", "publisher", "editor")
 _KEPT_MACROS = {"TeX": "TeX", "LaTeX": "LaTeX", "textless": "<", "textgreater": ">", "textbar": "|"}
+_ESCAPED = re.compile(r"\\([%&_#$])")
 _WRAPPERS = re.compile(r"\\(?:mkbib\w+|enquote|textsu(?:per|b)script|texttt|textsf|textnormal|mbox)(?=\{)")
 
 _context = get_default_latex_context_db()
@@ -82,8 +83,8 @@ def _item(entry: RawEntry, fields: dict[str, str]) -> Item:
 def _unicode(latex: str) -> str:
     """Exports leave %, & and a lone $ unescaped, where LaTeX would lose the text after them."""
     latex = plain(latex)
-    if "\\" in latex or latex.count("$") > 1:
-        prices = latex.count("$") % 2 or re.search(r"\$\d[^$]*\s\$\d", latex)
+    if "\\" in (simple := _ESCAPED.sub("", latex)) or simple.count("$") > 1:  # the full reader is slow
+        prices = simple.count("$") % 2 or re.search(r"\$\d[^$]*\s\$\d", latex)
         escaped = re.sub(r"(?<!\\)([%&#$])" if prices else r"(?<!\\)([%&#])", r"\\\1", _WRAPPERS.sub("", latex))
         try:
             return unicodedata.normalize("NFC", " ".join(_LATEX.latex_to_text(escaped).replace("ı\u0301", "í").split()))
@@ -91,7 +92,7 @@ def _unicode(latex: str) -> str:
             pass
     for written, meant in (("{", ""), ("}", ""), ("---", "—"), ("--", "–"), ("``", "“"), ("''", "”")):
         latex = latex.replace(written, meant)
-    return re.sub(r"(?<=\S)~", " ", latex).strip()
+    return _ESCAPED.sub(r"\1", re.sub(r"(?<=\S)~", " ", latex)).strip()
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -125,7 +126,7 @@ def _person(name: str, role: str) -> dict[str, str]:
 def file_paths(field: str) -> list[str]:
     """Bare paths, or the description:path:type of Zotero, JabRef and Mendeley, joined by semicolons."""
     paths = []
-    field = re.sub(r"\s*\n\s*", " ", field).replace("$\\backslash$", "\\")
+    field = " ".join(map(str.strip, field.split("\n"))).replace("$\\backslash$", "\\")
     for link in re.split(r"(?<!\\);", field):
         parts = re.split(r"(?<!\\):(?!//)", link)
         path = parts[1] if len(parts) > 2 else link

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from django.utils.translation import gettext_noop
 
@@ -14,9 +15,10 @@ from sources.parsing.errors import MESSAGES, ParseError
 from sources.parsing.text import decode
 
 _SIGNATURE = re.compile(
-    r"(?P<json>\A\s*+(?:\[\s*+[{\]]|\{\s*+\"))|^[^\S\n]*+(?:(?P<ris>TY *-)|(?P<bibtex>@ *[a-z][\w-]*+\s{0,9}[{(]))",
+    r"^[^\S\n]*+(?:(?P<json>\[\s*+[{\]]|\{\s*+\")|(?P<ris>TY *[-–—])|(?P<bibtex>@ *[a-z][\w-]*+\s{0,9}[{(]))",
     re.MULTILINE | re.IGNORECASE,
 )
+_JSON_START = re.compile(r"[\[{](?=\s*+[{\"])")
 
 
 def references(content: bytes) -> list[Reference]:
@@ -38,15 +40,23 @@ def no_entries() -> SourceError:
     return SourceError("not_a_bibliography", message)
 
 
-def _csl_json(text: str) -> Iterator[Reference]:
+def _json_values(text: str) -> Iterator[Any]:
+    """There may be several, as when exports are joined, and a code fence or a comment around them."""
+    decoder, position = json.JSONDecoder(strict=False), 0
     try:
-        records = json.loads(text, strict=False)
+        while start := _JSON_START.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
+            yield value
     except (ValueError, RecursionError) as error:
         message = gettext_noop("The file is not valid JSON at line %(line)s. Mend it there, or export it again.")
         raise SourceError("not_a_bibliography", message, line=getattr(error, "lineno", 1)) from error
-    if isinstance(records, dict):
-        records = records.get("items") or records.get("references") or [records]
-    records = records if isinstance(records, list) else []
+
+
+def _csl_json(text: str) -> Iterator[Reference]:
+    records: list[Any] = []
+    for value in _json_values(text):
+        listed = value.get("items", value.get("references")) if isinstance(value, dict) else value
+        records += listed if isinstance(listed, list) else [value]
     if any(isinstance(record, dict) and "itemType" in record for record in records):
         return  # Zotero's own JSON, which would come out with titles and nothing else
     for record in records:

@@ -9,7 +9,8 @@ from sources.connectors.fields import creator, distinct, doi_of, named, plain, y
 from sources.connectors.identifiers import arxiv_id_of
 from sources.connectors.protocol import Item
 
-_TAG = re.compile(r"[\s\ufeff]*+(?:([A-Z][A-Z\d])\s+|([a-zA-Z][a-zA-Z\d])\s\s+|(TY|ER))-(?:\s|$|(?<=  -)|(?<=TY-))(.*)")
+# Untagged lines such as "UV-B damage" continue a value, so a tag needs a space on some side of its dash.
+_TAG = re.compile(r"\s*+([A-Z][A-Z\d]|[a-z][a-z\d](?=  ))(?:\s++[-–—]|[-–—](?!\S))(.*)")
 _TYPES = {
     "journalArticle": "JOUR EJOUR JFULL INPR ABST",
     "conferencePaper": "CONF CPAPER",
@@ -49,14 +50,14 @@ def _records(text: str) -> Iterator[defaultdict[str, list[str]]]:
             if tag and line.strip():
                 record[tag][-1].append(line.strip())
             continue
-        tag = (match[1] or match[2] or match[3]).upper()
+        tag = match[1].upper()
         if record and (tag == "ER" or (tag == "TY" and "TY" in record)):
             yield defaultdict(list, {name: _values(name, values) for name, values in record.items()})
             record = defaultdict(list)
         if tag == "ER":
             tag = ""
         else:
-            record[tag].append([match[4].strip()])
+            record[tag].append([match[2].strip()])
 
 
 def _values(tag: str, values: list[list[str]]) -> list[str]:

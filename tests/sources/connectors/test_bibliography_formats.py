@@ -77,6 +77,12 @@ def test_encodings_and_line_ends_change_nothing(encoding, newline):
     assert read(RIS.replace("\n", newline), encoding) == read(RIS)
 
 
+def test_exports_that_were_retyped_or_joined():
+    assert read(RIS.replace("  - ", "  \u2013 ")) == read(RIS)
+    joined = '```json\n[{"title": "A", "issued": {"date-parts": [[2021.0]]}}][{"title": "B"}]\n{"title": "C"}\n```'
+    assert [(each.item.title, each.item.year) for each in read(joined)] == [("A", 2021), ("B", None), ("C", None)]
+
+
 def test_a_broken_entry_is_reported_with_its_line_and_costs_only_itself():
     first, broken, last = read("@misc{a, title={A}}\n\n@misc{b, title={B {unclosed}\n@misc{c, title={C}}")
     assert (first.item.title, broken.item.label, last.item.title) == ("A", "b", "C")

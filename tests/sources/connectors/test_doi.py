@@ -90,6 +90,15 @@ def test_unpaywall_is_not_asked_without_an_address(crossref_org, unpaywall):
     assert unpaywall.requests == []
 
 
+def test_records_still_come_in_while_unpaywall_refuses(crossref_org, unpaywall):
+    for name in "abc":
+        crossref_org.register(f"10.1000/{name}", name)
+    unpaywall.fail(text_reply(429), times=99)
+    items = list(Doi(EMAIL).items(list(crossref_org.works)))
+    assert [(item.title, item.errors[0]["code"]) for item in items] == [(name, "rate_limited") for name in "abc"]
+    assert len(unpaywall.requests) == 4
+
+
 def test_other_registries_are_reached_through_doi_org(crossref_org, journal, settings):
     with Loopback() as resolver:
         settings.DOI_URL = resolver.url
