@@ -104,6 +104,7 @@ def erase(sessions: QuerySet[Session]) -> None:
     threads = [str(run_id) for run_id in runs.select_for_update().values_list("id", flat=True)]
     runs.only("id").delete()
     Session.objects.filter(pk__in=session_ids).delete()
+    Task.objects.filter(subject_id__in=threads, finished_at__isnull=False).only("id").delete()
     with connection.cursor() as cursor:
         for table in CHECKPOINT_TABLES:  # not through LangGraph, which the web process need not load for this
             cursor.execute(f"DELETE FROM {table} WHERE thread_id = ANY(%s)", [threads])

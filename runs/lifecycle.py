@@ -117,8 +117,9 @@ def cancel(run: Run, user: User) -> Run:
 def abandon(run: Run, code: str = "") -> None:
     tasks.withdraw(run.tasks, "cancelled")
     _lock(run)
-    # A task queued since the line above will find the run cancelled. A paused run's stream has ended already.
-    attempt = run.attempt if run.is_active else run.attempt + 1
+    # Again, for a task queued while this waited for the lock. It cannot be done now: tasks are locked before runs.
+    transaction.on_commit(lambda: tasks.withdraw(run.tasks, "cancelled"), robust=True)
+    attempt = run.attempt if run.is_active else run.attempt + 1  # a paused run's stream has ended already
     if _move(run, LIVE, Status.CANCELLED, attempt=attempt, error_code=code):
         keys.discard(run.id)
         log.end(run)

@@ -16,6 +16,7 @@ MESSAGES = {
     "stalled": _("Nothing happened for too long, so this was stopped. Check the model's server, then ask again."),
     "workspace_cleared": _("The workspace was cleared while this was running."),
     "access_revoked": _("The person who asked is no longer a member of the workspace."),
+    "unknown_profile": _("Its model profile has been removed. Ask again with another model."),
     "rejected": _("The plan was rejected."),
     "internal_error": _("Something went wrong here. Ask again; if it repeats, give an administrator the run's id."),
 }

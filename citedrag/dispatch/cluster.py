@@ -21,7 +21,7 @@ from django.conf import settings
 from django.db import connection
 from django_q.cluster import Sentinel
 
-from citedrag.dispatch import database, registry, tasks, watchdog
+from citedrag.dispatch import database, health, registry, tasks, watchdog
 from citedrag.dispatch.broker import Broker
 from citedrag.dispatch.leases import Leases
 from citedrag.dispatch.models import Worker
@@ -112,6 +112,8 @@ class Cluster(Sentinel):
         for kind in registry.types.values():
             if kind.queue == self.intake.queue:
                 registry.load(kind.handler)  # before the fork, so that workers share the memory and restart quickly
+        with suppress(*database.OUTAGE), database.borrowed():
+            health.cluster_ended(os.getpid())  # a restarted container has the process ids of the one before
         for number in (signal.SIGTERM, signal.SIGINT):
             # From another thread, since the signal may arrive while this one holds the event's lock.
             signal.signal(number, lambda *_: threading.Thread(target=self.stop_event.set).start())

@@ -24,7 +24,9 @@ def notify(channel: str, payload: object = "") -> None:
 
 def direct_parameters() -> dict[str, Any]:
     """Arguments for a psycopg connection outside Django and its pool, as a listener needs."""
-    parameters = connection.get_connection_params()
+    # A listener sends nothing, so only TCP probes can tell it that a distant server is gone.
+    parameters = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+    parameters |= connection.get_connection_params()
     return {name: value for name, value in parameters.items() if name not in ("context", "cursor_factory")}
 
 
@@ -56,7 +58,7 @@ def borrowed() -> Iterator[None]:
 
 def patiently(work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
     """Call `work` on a borrowed connection, again and again while the database is away. It must be safe to repeat."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline, warned = time.monotonic() + PATIENCE_SECONDS, False
     while True:
         try:
             with borrowed():
@@ -64,5 +66,7 @@ def patiently(work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         except OUTAGE as error:
             if connection.in_atomic_block or time.monotonic() > deadline:
                 raise
-            logger.warning("The database did not answer; trying again: %s", error)
+            if not warned:
+                logger.warning("The database did not answer; trying again: %s", error)
+                warned = True
             time.sleep(0.5)

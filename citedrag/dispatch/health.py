@@ -3,6 +3,7 @@
 import socket
 from datetime import timedelta
 
+import psutil
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -37,12 +38,9 @@ def is_ready(cluster_pid: int) -> bool:
 def is_wedged(cluster_pid: int) -> bool:
     """True if a worker of this host's cluster has long been silent although the database was up."""
     long_ago = Now() - WEDGED_AFTER
-    return (
-        _workers_of(cluster_pid)
-        .alias(up=watchdog.DATABASE_START)
-        .filter(seen_at__lt=long_ago, up__lt=long_ago)
-        .exists()
-    )
+    silent = _workers_of(cluster_pid).alias(up=watchdog.DATABASE_START).filter(seen_at__lt=long_ago, up__lt=long_ago)
+    # A worker that died while the database was away leaves its row behind, though it has been replaced.
+    return any(psutil.pid_exists(pid) for pid in silent.values_list("pid", flat=True))
 
 
 def cluster_ended(cluster_pid: int) -> None:

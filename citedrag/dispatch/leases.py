@@ -2,12 +2,12 @@
 
 import logging
 import os
-import select
 import socket
 import threading
 import time
 import uuid
 from collections.abc import Callable
+from multiprocessing.connection import wait
 
 import psycopg
 from django.db import connection, transaction
@@ -64,7 +64,7 @@ class Leases:
             self._pass_on_stops()
         if self._drain_is_over():
             self._hand_back()
-        if select.select([listener], [], [], 0.5)[0]:  # psycopg's own waiting wakes ten times a second
+        if wait([listener.fileno()], 0.5):  # psycopg's own waiting wakes ten times a second
             channels = {message.channel for message in listener.notifies(timeout=0)}
             if queue_channel(self.queue) in channels:
                 self.changed.set()

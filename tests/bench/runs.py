@@ -1,4 +1,4 @@
-"""Runs and streams through a real server, with a stand-in chat model: python -m tests.bench.runs [NAME...] [--size F]"""
+"""Runs and streams on a real server with a stand-in chat model: python -m tests.bench.runs [NAME...] [--size F]"""
 
 import argparse
 import resource
@@ -132,8 +132,35 @@ def concurrent(lab, size):
     )
 
 
+COPY_ROW = """
+INSERT INTO {table}
+SELECT copy.* FROM {table} AS original, ids, jsonb_populate_record(original, jsonb_build_object(
+    'id', ids.id, 'session_id', ids.id, 'task_id', ids.id, 'subject_id', ids.id, 'client_request_id', ids.id,
+    'created_at', now() - random() * interval '1 day', 'request_id', ids.id
+)) AS copy
+WHERE original.id = (SELECT {source} FROM runs_run WHERE id = %s)
+"""
+
+
+def admin(lab, size):
+    """The admin's pages over 10,000 runs, each with a conversation and a task. Target: p95 ≤ 150 ms."""
+    run_id, count = lab.ask(), round(10_000 * size)
+    lab.await_status(run_id, "completed")
+    with lab.stack.connect() as connection:
+        connection.execute(f"CREATE TEMP TABLE ids AS SELECT gen_random_uuid() AS id FROM generate_series(1, {count})")
+        for table, source in [("runs_session", "session_id"), ("dispatch_task", "task_id"), ("runs_run", "id")]:
+            connection.execute(COPY_ROW.format(table=table, source=source), [run_id])
+        connection.execute("ANALYZE")
+    pages = ["runs/run/", "runs/run/?status__exact=completed&p=2", f"runs/run/?q={run_id}"]
+    pages += [f"runs/run/{run_id}/change/", "runs/session/", "dispatch/task/"]
+    with lab.stack.member(staff=True).web() as browser:
+        for page in pages:
+            waits = [browser.get(f"/admin/{page}").raise_for_status().elapsed.total_seconds() for _ in range(41)]
+            print(f"/admin/{page.replace(run_id, 'ID')} with {count} runs: {percentiles(waits[1:])}")
+
+
 def main():
-    benchmarks = {each.__name__: each for each in (streams, start, tokens, concurrent, recovery)}
+    benchmarks = {each.__name__: each for each in (streams, start, tokens, concurrent, recovery, admin)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--size", type=float, default=1, help="a fraction of the full size")

@@ -30,7 +30,8 @@ PATIENCE_SECONDS = 240
 WITNESS = """
 CREATE TABLE late_writes (run text, into_table text);
 CREATE FUNCTION note_late_write() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    INSERT INTO late_writes SELECT id, TG_TABLE_NAME FROM runs_run WHERE id = NEW.thread_id::uuid AND status <> 'running';
+    INSERT INTO late_writes SELECT id, TG_TABLE_NAME FROM runs_run
+    WHERE id = NEW.thread_id::uuid AND status <> 'running';
     RETURN NULL;
 END $$;
 """ + "".join(

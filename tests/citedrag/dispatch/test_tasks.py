@@ -1,4 +1,6 @@
+import os
 from datetime import timedelta
+from socket import gethostname
 
 import pytest
 from django.db import transaction
@@ -139,7 +141,7 @@ def test_one_failing_check_does_not_stop_the_others(monkeypatch):
 
 
 def test_health_follows_heartbeats(lost):
-    Worker.objects.create(name="test", queue="imports", host=health.socket.gethostname(), pid=2, cluster_pid=1, slots=1)
+    Worker.objects.create(name="test", queue="imports", host=gethostname(), pid=os.getpid(), cluster_pid=1, slots=1)
     running(worker="test")
     assert (health.queues_served(), health.is_ready(1), health.is_wedged(1)) == (
         {"answers": False, "imports": True},
