@@ -5,14 +5,13 @@ The word table stays outside it, in a file that every process maps and shares.
 """
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
-from safetensors import SafetensorError
 from safetensors.numpy import load_file
+from tokenizers import Tokenizer
 
 from citedrag.errors import Refusal
 
@@ -31,14 +30,15 @@ def convert(source: Path, target: Path) -> None:
             for name, values in load_file(source / "model.safetensors").items()
         }
         graph = _Graph(config, weights).build(_pools_first_token(source))
-        target.mkdir()
-        shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    except (FileNotFoundError, KeyError, TypeError, ValueError, SafetensorError) as error:
+        tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    except Exception as error:  # tokenizers raises nothing narrower
         raise Refusal(
             "model_unsupported",
             f"That model cannot be used ({error}): choose a BERT or XLM-RoBERTa model "
             "that has config.json, tokenizer.json and model.safetensors.",
         ) from error
+    target.mkdir()
+    tokenizer.save(str(target / "tokenizer.json"), pretty=False)
     (target / "model.onnx").write_bytes(graph)
     np.save(target / "words.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
 

@@ -1,8 +1,9 @@
 """The folder of converted models, and how a model gets there."""
 
 import hashlib
-import tempfile
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -43,13 +44,13 @@ def ensure_model(models_dir: Path, name: str, progress: Progress | None = None) 
 
     try:
         models_dir.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=models_dir) as scratch:
+        with FileLock(f"{target}.lock"), _scratch(Path(f"{target}.partial")) as scratch:
             if target.is_dir():
                 return
             if progress:
                 progress(f"Fetching the model {name} (first use only)")
-            source = Path(name) if Path(name).is_absolute() else _download(name, Path(scratch), bool(progress))
-            converted = Path(scratch, "converted")
+            source = Path(name) if Path(name).is_absolute() else _download(name, scratch, bool(progress))
+            converted = scratch / "converted"
             convert(source, converted)
             converted.rename(target)  # the folder exists whole or not at all
     except OSError as error:
@@ -59,6 +60,16 @@ def ensure_model(models_dir: Path, name: str, progress: Progress | None = None) 
             "check the paths, the permissions and the free space, then try again.",
             status=503,
         ) from error
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    shutil.rmtree(folder, ignore_errors=True)  # what a killed process left
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
 
 
 def _download(name: str, scratch: Path, show_bars: bool) -> Path:

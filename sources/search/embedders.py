@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from citedrag import crypto, encoders
 from citedrag.encoders import runtime
 from citedrag.errors import Refusal
+from sources.search import local_models
 from sources.search.language import ENGLISH, detect, normalise
 from sources.search.models import EmbeddingModel
 
@@ -32,23 +33,13 @@ UNRELATED = [
 ]
 
 
-def is_ready(model: EmbeddingModel) -> bool:
-    """False if using it would first need a download."""
-    return bool(model.base_url) or encoders.is_ready(settings.MODELS_DIR, model.name)
-
-
-def fetch(model: EmbeddingModel) -> None:
-    if not model.base_url:
-        encoders.ensure_model(settings.MODELS_DIR, model.name)
-
-
 def embed_question(model: EmbeddingModel, question: str) -> np.ndarray:
     return _embed(model, model.question_prefix, [question], QUESTION_TIMEOUT)[0]
 
 
 def embed_passages(model: EmbeddingModel, passages: Sequence[tuple[str, str]]) -> np.ndarray:
     """One vector for each (title, text). A title is embedded once and mixed in, which costs next to nothing."""
-    fetch(model)
+    local_models.fetch(model)
     titles = [title for title in dict.fromkeys(title for title, _text in passages) if _informs(model, title)]
     embedded = _embed(model, model.passage_prefix, [*titles, *(text for _title, text in passages)], PASSAGES_TIMEOUT)
     by_title, vectors = dict(zip(titles, embedded, strict=False)), embedded[len(titles) :]

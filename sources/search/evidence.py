@@ -1,5 +1,7 @@
 """The sentences that answer a question."""
 
+import logging
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +21,8 @@ from sources.search.retrieval import Retriever, Scope
 
 __all__ = ["Evidence", "find", "overview", "per_paper"]
 
+logger = logging.getLogger(__name__)
+
 READ_CLOSELY = 5
 NEAREST = 3
 LEADING = 3  # passages that stay at the head of the context, whatever papers they are from
@@ -35,13 +39,15 @@ class Evidence:
 
 
 def find(workspace: Workspace, question: str, filters: Filters | None = None, limit: int = 3) -> Evidence:
-    filters = filters or Filters()
+    filters, start = filters or Filters(), time.monotonic()
     with borrowed():
         retriever = Retriever(workspace, question)
         gathered = Reading(retriever, Scope(workspace, filters), RERANKED)
         coverage = _coverage(retriever, filters)
     passages = gathered.weigh(coverage["searched"], READ_CLOSELY)
     answerable = reading.answers(passages[:READ_CLOSELY])
+    milliseconds = 1000 * (time.monotonic() - start)
+    logger.info("Weighed %d passages from %d papers in %d ms", len(passages), coverage["searched"], milliseconds)
     return Evidence(
         sentences=reading.best_quotes(passages[:READ_CLOSELY], limit) if answerable else [],
         context=reading.distinct([quote for passage in _across_papers(passages) for quote in passage.quotes]),

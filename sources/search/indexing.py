@@ -20,7 +20,7 @@ from citedrag.text import storable
 from citedrag.workspaces.models import Workspace
 from sources.models import Document
 from sources.parsing import types as parsing
-from sources.search import embedders, lexical, upkeep, vectors
+from sources.search import embedders, lexical, local_models, upkeep, vectors
 from sources.search.language import LANGUAGES, detect
 from sources.search.models import Change, EmbeddingModel, Passage, Space
 from sources.search.spaces import Spaces, same_model
@@ -85,7 +85,7 @@ def _embed(spaces: Spaces, language: str, passages: list[PreparedPassage]) -> No
     known = vectors.by_digest(space, [passage.row.digest for passage in passages]) if space else {}
     new = {each.row.digest: (each.title, each.row.text) for each in passages if each.row.digest not in known}
     try:
-        upkeep.fetch_models(model, language)
+        local_models.fetch(model, language)
         if new:
             embedded = embedders.embed_passages(model, list(new.values()))
             embedders.check_dimensions(model, space.dimensions if space else 0, embedded[0])

@@ -11,7 +11,8 @@ from sources.search.models import Passage
 _ABSTRACT = re.compile(r"\W*(?:abstract|summary|摘要)", re.IGNORECASE)
 # In order of preference.
 _ENDINGS = [
-    re.compile(words, re.IGNORECASE) for words in ("conclu|结论|結論|总结|總結|结语", "discussion|讨论|討論|summary")
+    re.compile("conclu|[结結][论論语語]|[总總][结結]", re.I),
+    re.compile("discussion|summary|[讨討][论論]", re.I),
 ]
 _ASIDE = re.compile("acknowledg|funding|competing|conflict|contribution|availability|致谢", re.IGNORECASE)
 SENTENCES_PER_SECTION = 4

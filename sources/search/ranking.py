@@ -1,5 +1,6 @@
 """The second stage: order passages by what their paper, their section and a reranker add to the first score."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from sources.search.hits import Hit
 from sources.search.language import ENGLISH, LANGUAGES, detect, normalise
 from sources.search.retrieval import Retriever, Scope
 
-POOL = 30
+POOL = 40
 PAPER_WEIGHT = 0.6  # of the best score in the same paper
 FINDINGS_WEIGHT = 3
 RERANKER_WEIGHT = 0.9
@@ -39,10 +40,24 @@ def shortlist(retriever: Retriever, found: list[Hit], size: int = RERANKED) -> l
     chosen = []
     for language in LANGUAGES:
         most = size if retriever.language == language == ENGLISH else 2 * size // 3
-        for place, hit in enumerate([hit for hit in found if hit.language == language][:most]):
-            if hit.score >= found[0].score - OUT_OF_REACH or (place < 2 and hit.score >= PLAUSIBLE):
-                chosen.append(hit)
+        in_reach = [
+            hit
+            for place, hit in enumerate(hit for hit in found if hit.language == language)
+            if hit.score >= found[0].score - OUT_OF_REACH or (place < 2 and hit.score >= PLAUSIBLE)
+        ]
+        chosen += _leaving_room(in_reach, 2 * most // 3)[:most]
     return chosen
+
+
+def _leaving_room(found: list[Hit], per_paper: int) -> list[Hit]:
+    """Move each paper's later passages to the back, so that one long paper cannot shut the others out."""
+    seen: Counter[str] = Counter()
+    early: list[Hit] = []
+    late: list[Hit] = []
+    for hit in found:
+        seen[hit.paper_id] += 1
+        (early if seen[hit.paper_id] <= per_paper else late).append(hit)
+    return early + late
 
 
 def rerank(retriever: Retriever, found: list[Hit], listed: list[Hit]) -> dict[int, float]:

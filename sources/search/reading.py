@@ -45,9 +45,8 @@ class Reading:
             values = [next(judged) if place < closely else ranking.IRRELEVANT for _quote in passage.quotes]
             for quote, value in zip(passage.quotes, values, strict=True):
                 quote["score"] = self._sentence_score(passage.hit, quote["quote"], value)
-            passage.confidence = self._confidence(
-                passage, max(values) if place < closely else passage.relevance, papers
-            )
+            best_sentence = max(values) if place < closely else passage.relevance
+            passage.confidence = self._confidence(passage, best_sentence, papers)
         return passages
 
     def _sentence_score(self, hit: Hit, text: str, relevance: float) -> float:

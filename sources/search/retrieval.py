@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from uuid import UUID
 
 import numpy as np
@@ -14,7 +14,7 @@ from citedrag.errors import Refusal
 from citedrag.text import storable
 from citedrag.workspaces.models import Workspace
 from sources.models import Document
-from sources.search import embedders, lexical, upkeep, vectors
+from sources.search import embedders, lexical, local_models, upkeep, vectors
 from sources.search.filters import Filters
 from sources.search.language import CHINESE, ENGLISH, detect
 from sources.search.models import Passage, Space
@@ -91,6 +91,12 @@ class Lane:
     space: Space
     vector: np.ndarray | None  # None while the model cannot be used
 
+    def closest(self, scope: Scope, limit: int) -> dict[int, float]:
+        if self.vector is None:
+            return {}
+        anywhere = partial(vectors.nearest, self.space, self.vector)
+        return scope.best(anywhere, partial(vectors.nearest_within, self.space, self.vector), limit)
+
 
 class Retriever:
     """One question, ready to be put to any part of a workspace."""
@@ -111,12 +117,11 @@ class Retriever:
     def _lane(self, spaces: Spaces, language: str, keywords: lexical.Keywords) -> Lane:
         wanted = spaces.ensure_wanted(self.language, language)
         space = spaces.answering(self.language, language) or wanted
-        if not embedders.is_ready(space.model) and not space.pending:
-            space.pending = True  # this host lacks the model, and catching up is what fetches it
-            space.save(update_fields=["pending"])
+        if not space.pending:  # otherwise the catching up fetches them
+            local_models.fetch_in_background(space.model, language)
         if upkeep.needs_work(wanted) or upkeep.needs_work(space):
             upkeep.request(self.workspace)
-        usable = space.dimensions and embedders.is_ready(space.model)
+        usable = space.dimensions and local_models.can_embed(space.model)
         return Lane(language, keywords, space, self._embed(space) if usable else None)
 
     def _embed(self, space: Space) -> np.ndarray | None:
@@ -149,17 +154,11 @@ class Retriever:
 
     def _search(self, lane: Lane, scope: Scope, depth: int) -> list[tuple[int, float]]:
         keyword = scope.best(lane.keywords.best, lane.keywords.best_within, depth)
-        cosine: dict[int, float] = {}
-        space = lane.space
-        if (vector := lane.vector) is not None:
-            cosine = scope.best(
-                lambda limit: vectors.nearest(space, vector, limit),
-                lambda documents, limit: vectors.nearest_within(space, vector, documents, limit),
-                depth,
-            )
-            cosine |= vectors.cosines(space, vector, keyword.keys() - cosine.keys())
+        cosine = lane.closest(scope, depth)
+        if lane.vector is not None:
+            cosine |= vectors.cosines(lane.space, lane.vector, keyword.keys() - cosine.keys())
             keyword |= lane.keywords.scores(cosine.keys() - keyword.keys())
-            baseline = space.model.baseline
+            baseline = lane.space.model.baseline
             cosine = {passage: (value - baseline) / (1 - baseline) for passage, value in cosine.items()}
         by_cosine, by_keyword = WEIGHTS[self.language, lane.language]
         found = [

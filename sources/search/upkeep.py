@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -12,10 +11,10 @@ from citedrag import dispatch, encoders
 from citedrag.dispatch.models import Task
 from citedrag.errors import Refusal
 from citedrag.workspaces.models import Workspace
-from sources.search import embedders, lexical, vectors
+from sources.search import embedders, lexical, local_models, vectors
 from sources.search.apps import UPKEEP_TASK
 from sources.search.language import ENGLISH
-from sources.search.models import EmbeddingModel, Passage, Space, Vector
+from sources.search.models import Passage, Space, Vector
 from sources.search.spaces import Spaces
 
 BATCH = 64
@@ -41,7 +40,7 @@ class Progress:
 
 def progress(workspace: Workspace) -> list[Progress]:
     """One entry for each space that is catching up; usually none."""
-    pending = Space.objects.filter(workspace=workspace, pending=True).select_related("chosen")
+    pending = Space.objects.filter(workspace=workspace, pending=True).select_related("chosen").order_by("pk")
     return [progress_of(space) for space in pending]
 
 
@@ -75,13 +74,6 @@ def request(workspace: Workspace) -> None:
 def _open_tasks(workspace: Workspace) -> QuerySet[Task]:
     statuses = (Task.Status.PENDING, Task.Status.RUNNING)
     return Task.objects.filter(task_type=UPKEEP_TASK, subject_id=str(workspace.pk), status__in=statuses)
-
-
-def fetch_models(model: EmbeddingModel, language: str) -> None:
-    """Fetch an embedder, and the reranker that goes with it. A search never waits for a download."""
-    embedders.fetch(model)
-    if language != ENGLISH or model.name == encoders.MULTILINGUAL_EMBEDDER:
-        encoders.ensure_model(settings.MODELS_DIR, encoders.MULTILINGUAL_RERANKER)
 
 
 def add_vectors(space: Space, rows: list[vectors.Row], *, filled_to: int, whole: bool) -> None:
@@ -130,7 +122,7 @@ def fill(space: Space) -> Iterator[int]:
 
 
 def _fill_batch(space: Space) -> int:
-    fetch_models(space.model, space.language)
+    local_models.fetch(space.model, space.language)
     ahead = lacking(space).filter(pk__gt=space.filled_to).order_by("pk")
     batch = list(ahead.values_list("pk", "document", "document__paper__title", "text")[:BATCH])
     embedded = list(embedders.embed_passages(space.model, [row[2:] for row in batch])) if batch else []

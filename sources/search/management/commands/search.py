@@ -38,9 +38,11 @@ class Command(WorkspaceCommand):
         """With no server running, nothing else would build them."""
         from tqdm import tqdm
 
-        from sources.search import upkeep
+        from sources.search import local_models, upkeep
         from sources.search.retrieval import Retriever
 
+        for space in workspace.spaces.filter(pending=False):
+            local_models.fetch(space.model, space.language)
         retriever = Retriever(workspace, text)
         for space in [lane.space for lane in retriever.lanes if lane.space.pending]:
             start = upkeep.progress_of(space)
