@@ -34,7 +34,7 @@ def open_plan(lab, page, mode="Report"):
     page.get_by_label("Your question").fill("Compare the trials")
     page.locator(".modes").get_by_text(mode).click()
     page.get_by_label("Your question").press("Enter")
-    expect(page.get_by_role("heading", name="Approve the plan")).to_be_focused()
+    expect(page.locator(".turn:focus-within")).to_contain_text("Approve the plan")
     return page.locator(".turn").get_attribute("id").removeprefix("turn-")
 
 
@@ -88,7 +88,7 @@ def test_a_second_tab_cannot_approve_again(lab, page):
     expect(other.get_by_text("has approved this already")).to_be_visible()
     lab.chat.release()
     lab.await_status(run_id, "completed")
-    assert len(lab.stack.sql("SELECT FROM dispatch_task WHERE subject_id = %s", [run_id])) == 2
+    assert len(lab.stack.sql("SELECT 1 FROM dispatch_task WHERE subject_id = %s", [run_id])) == 2
 
 
 def test_a_paused_plan_survives_a_restart(lab, page):
@@ -124,7 +124,7 @@ def test_after_a_kill_only_unfinished_tasks_run_again(lab, page):
     click(page, "Approve and start")
     expect(page.locator(".task-progress .badge", has_text="Done")).to_have_count(4)
     expect(page.locator(".task-progress .badge", has_text="Waiting")).to_have_count(1)
-    saved = "SELECT FROM checkpoint_writes WHERE thread_id = %s AND channel = 'findings'"
+    saved = "SELECT 1 FROM checkpoint_writes WHERE thread_id = %s AND channel = 'findings'"
     wait_for(lambda: len(lab.stack.sql(saved, [run_id])) == 4, "the finished tasks to be saved")
     lab.chat.always("answer", usual_text)
     lab.worker_of(run_id).kill()

@@ -63,7 +63,7 @@ def _cell(context: Collaborators, question: str, paper_id: str, evidence: list[S
     evidence += sentences
     if written := writing.write(context, question, sentences, prompts.CELL):
         written["answer"] = _BARE_PIPE.sub(r"\\|", " ".join(written["answer"].split()))
-    return written and checking.check_locally(written, sentences)
+    return written and checking.check_locally(context, written, sentences)
 
 
 def _preview(cell: Finding) -> dict[str, Any]:
