@@ -1,5 +1,6 @@
 import pytest
 
+from tests.server.parts import external_postgres
 from tests.support.stack import Stack
 
 
@@ -15,3 +16,9 @@ def new_stack(tmp_path):
     yield make
     for stack in made:
         stack.stop()
+
+
+@pytest.fixture(scope="package")
+def postgres_16(tmp_path_factory):
+    with external_postgres(tmp_path_factory.mktemp("postgres16")) as server:
+        yield server

@@ -1,3 +1,6 @@
+import re
+
+from tests.support.pdfs import Sheets
 from tests.support.stack import wait_for
 
 QUESTION = "How long can tardigrades survive without water?"
@@ -5,15 +8,10 @@ ANSWER = "Tardigrades can survive without water for about thirty years."
 
 
 def write_paper(path, sentence=ANSWER, title="On the hardiness of small animals"):
-    from reportlab.pdfgen.canvas import Canvas
-
-    canvas = Canvas(str(path))
-    canvas.setFont("Helvetica-Bold", 18)
-    canvas.drawString(72, 760, title)
-    canvas.setFont("Helvetica", 11)
-    for number, line in enumerate(["We collected moss from twelve roofs.", sentence, "Further work is planned."]):
-        canvas.drawString(72, 710 - 14 * number, line)
-    canvas.save()
+    sheets = Sheets()
+    sheets.line(title, 72, 72, size=18)
+    sheets.paragraph(f"We collected moss from twelve roofs. {sentence} Further work is planned.", 72, 120)
+    path.write_bytes(sheets.bytes())
     return path
 
 
@@ -32,3 +30,19 @@ def one_sentence(result):
     assert result.returncode == 1
     assert len(result.stderr.strip().splitlines()) == 1, result.stderr
     return result.stderr
+
+
+def open_citation(client, slug, run_id, number=1):
+    """Follow a citation as a browser does. Gives the reader's HTML and the image of the cited page."""
+    reader = client.get(f"/w/{slug}/runs/{run_id}/citations/{number}")
+    assert reader.status_code == 200
+    assert 'class="marks"' in reader.text, "the page has no highlight"
+    image = client.get(re.search(r'<img src="([^"]+/pages/[^"]+)"', reader.text)[1])
+    assert image.headers["Content-Type"].startswith("image/")
+    return reader.text, image.content
+
+
+def upload(client, slug, path):
+    with path.open("rb") as file:
+        response = client.post(f"/w/{slug}/add/", files={"files": file})
+    assert response.status_code < 400, response.text

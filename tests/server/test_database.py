@@ -39,9 +39,7 @@ def test_users_who_start_together_share_one_server_and_the_last_stops_it(tmp_pat
 
 
 def test_a_killed_user_does_not_keep_it_running(tmp_path):
-    code = (
-        f"from pathlib import Path; from {embedded.__name__} import *\nwith EmbeddedPostgres(Path({str(tmp_path)!r})):"
-    )
+    code = f"from {embedded.__name__} import *\nwith EmbeddedPostgres(Path({str(tmp_path)!r})):"
     with EmbeddedPostgres(tmp_path) as server:
         assert subprocess.run([sys.executable, "-c", code + " os.kill(os.getpid(), 9)"]).returncode == -9
     assert server.process() is None
