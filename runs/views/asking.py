@@ -42,7 +42,7 @@ def composer(workspace: Workspace, filters: Filters, question: str = "", mode: s
 @workspace_view()
 def ask(request: Any, workspace: Workspace) -> HttpResponse:
     if request.method != "POST":
-        question, mode = parameters.text(request.GET, "question"), parameters.text(request.GET, "mode")
+        question, mode = request.GET.get("question", ""), request.GET.get("mode", "")
         return _ask_page(request, composer(workspace, parameters.filters(request.GET), question, mode))
     session = request.POST.get("session_id", "")
     session_id = parameters.identifier(session)

@@ -32,6 +32,11 @@ def expect_one_whole_answer(page):
     expect(page.locator(".draft")).to_have_count(0)
 
 
+def interrupt_for_good(lab, run_id):
+    lab.stack.sql("UPDATE runs_run SET recoveries = 2 WHERE id = %s", [run_id])
+    lab.worker_of(run_id).kill()
+
+
 def run_count(lab):
     return lab.stack.sql("SELECT count(*) FROM runs_run")[0][0]
 
@@ -64,7 +69,7 @@ def test_sending_twice_makes_one_run_even_if_the_first_reply_is_lost(page, lab, 
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("cannot be reached")
     assert run_count(lab) == before + 1
-    assert set(browser_errors) == {"htmx:afterRequest", "htmx:sendError"}
+    assert {error.split(",")[0] for error in browser_errors} == {"htmx:afterRequest", "htmx:sendError"}
     browser_errors.clear()
     page.get_by_role("button", name="Ask", exact=True).dblclick()
     expect(page.locator(".draft")).to_have_text(HALF)
@@ -120,8 +125,7 @@ def test_after_a_power_cut_mid_answer_the_page_follows_the_next_attempt(page, la
 
 def test_a_run_out_of_recoveries_waits_with_a_continue_button(page, lab):
     run_id = ask_and_hold(page, lab, times=2)
-    lab.stack.sql("UPDATE runs_run SET recoveries = 2 WHERE id = %s", [run_id])
-    lab.worker_of(run_id).kill()
+    interrupt_for_good(lab, run_id)
     expect(page.locator(".turn")).to_contain_text("The worker stopped", timeout=120_000)
     expect(page.locator(".turn")).not_to_contain_text(HALF)
     page.get_by_role("button", name="Continue").click()
@@ -202,12 +206,17 @@ def test_a_stream_is_not_believed_while_the_server_says_still_running(page, lab,
     expect_one_whole_answer(page)
 
 
-@pytest.mark.parametrize("status", ["completed", "cancelled"])
+@pytest.mark.parametrize("status", ["completed", "cancelled", "interrupted"])
 def test_after_a_violation_the_page_shows_what_the_server_says(page, lab, status):
     run_id = ask_and_hold(page, lab)
 
     def finish():
-        lab.chat.release() if status == "completed" else lab.api.post(f"/runs/{run_id}/cancel")
+        endings = {
+            "completed": lab.chat.release,
+            "cancelled": lambda: lab.api.post(f"/runs/{run_id}/cancel"),
+            "interrupted": lambda: interrupt_for_good(lab, run_id),
+        }
+        endings[status]()
         lab.await_status(run_id, status)
 
     forge_stream(page, run_id, [START, DELTA, END], before=finish)
