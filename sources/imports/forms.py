@@ -1,6 +1,7 @@
 """A source's settings page: the connector's own form, and the options that all sources share."""
 
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -45,6 +46,7 @@ class OptionsForm(forms.ModelForm):
         choices = [(name, item_types.label(name)) for name in (*item_types.COMMON, *sorted(offered))]
         self.fields["item_types"].choices = choices  # type: ignore[attr-defined]
         self.fields["name"].required = False
+        self.fields["name"].widget.attrs["placeholder"] = gettext("Optional")
         applies = {
             "name": not connector.single,
             "refresh_minutes": connector.refreshable,
@@ -78,16 +80,21 @@ class SourceSettings:
         if self.is_new:  # its choices are known only once it is connected
             form.fields.pop("library", None)
 
-    def offer_choices(self) -> None:
-        fields = self.connection.fields
-        if self.is_new or "library" not in fields:
-            return
-        current = self.source.settings.get("library", "")
-        choices = {"library": [(current, current or gettext("My Library"))]}
-        with suppress(SourceError, Refusal), origins.connect(self.source) as connector:  # the check says what is wrong
-            choices |= connector.choices()
-        for name in choices.keys() & fields.keys():
-            fields[name].widget = forms.Select(choices=choices[name])
+    def _libraries(self) -> list[tuple[str, str]]:
+        if not self.is_new and "library" in self.connection.fields:
+            with suppress(SourceError, Refusal), origins.connect(self.source) as connector:  # the check says why
+                return connector.choices().get("library", [])
+        return []
+
+    def offer_libraries(self) -> None:
+        if field := self.connection.fields.get("library"):
+            current, choices = self.source.settings.get("library", ""), self._libraries()
+            if not choices or (current and current not in dict(choices)):
+                choices = [(current, current or gettext("My Library")), *choices]
+            field.widget = forms.Select(choices=choices)
+
+    def library_name(self) -> str:
+        return dict(self._libraries()).get(self.source.settings.get("library", ""), "")[:200]
 
     def is_valid(self) -> bool:
         """If so, the source holds the new values, unsaved."""
@@ -107,6 +114,7 @@ class SourceSettings:
             message = gettext("The saved key is someone else's. To change what it reads, enter a key of your own.")
             self.connection.add_error(None, message)
             return False
+        source.name = source.name or PurePath(settings.get("path", "")).name[:200]
         stored_secrets = source.secrets
         origins.set_settings(source, settings | self.secrets | typed)
         if self.secrets and self.secrets | typed == self.secrets:

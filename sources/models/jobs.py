@@ -107,7 +107,6 @@ class ImportItem(models.Model):
 
     @property
     def problems(self) -> list[tuple[str, str]]:
-        """Each error in words, after the name of its file where the item has another."""
-        return [
-            ("" if error.get("file") == self.label else error.get("file", ""), word(error)) for error in self.errors
-        ]
+        """Each error in words, after the name of its file unless that has been said."""
+        worded = [(error.get("file", ""), word(error)) for error in self.errors]
+        return [("" if name == self.label or name in message else name, message) for name, message in worded]

@@ -54,11 +54,13 @@ def _job(workspace: Workspace, job_id: UUID | str) -> ImportJob:
 def add(request: Any, workspace: Workspace, job_id: UUID | None = None) -> HttpResponse:
     if request.method == "POST":
         return _upload(request, workspace, job_id)
+    max_bytes = min(limits.MAX_FILE_BYTES, settings.MAX_UPLOAD_BYTES)
     context = {
         "kinds": offered_kinds(request.user),
         "jobs": with_counts(newest_jobs(workspace)[:5]),
         "suffixes": ",".join(SUFFIXES),
-        "max_bytes": min(limits.MAX_FILE_BYTES, settings.MAX_UPLOAD_BYTES),
+        "max_bytes": max_bytes,
+        "max_megabytes": max_bytes // limits.MB,
     }
     return render(request, "imports/add.html", context)
 
@@ -98,7 +100,7 @@ def job(request: Any, workspace: Workspace, job_id: UUID) -> HttpResponse:
     shown = _job(workspace, job_id)
     counts = results.counts(shown)
     status = request.GET.get("status")
-    rows = shown.items.defer("record").annotate(title=F("paper__title")).order_by("id")
+    rows = shown.items.defer("record").annotate(title=F("paper__title"), state=F("paper__state")).order_by("id")
     if status in ImportItem.OUTCOMES:
         rows = rows.filter(status=status)
     elif shown.active and counts["total"] > PAGE_SIZE:  # too many to watch, so show what is happening now

@@ -72,10 +72,10 @@ def connect(request: Any, workspace: Workspace, kind: str) -> HttpResponse:
             settings.connection.add_error(None, str(error))
         else:
             configuring.save(source, request.user)
-            messages.success(request, found)
             if any(len(options) > 1 for options in choices.values()):
-                messages.info(request, _("There is more than one library. Pick one, then save."))
+                messages.success(request, _("Connected. There is more than one library: pick one, then save."))
                 return redirect("imports:settings", workspace.slug, source.handle)
+            messages.success(request, found)
             return redirect(source)
     return _settings_page(request, settings)
 
@@ -86,10 +86,11 @@ def settings(request: Any, workspace: Workspace, handle: str) -> HttpResponse:
     source = find(workspace, handle)
     form = SourceSettings(source, request.user, request.POST if request.method == "POST" else None)
     if request.method == "POST" and form.is_valid():
+        source.name = source.name or form.library_name()
         configuring.save(source, request.user)
         messages.success(request, _("The settings are saved. Nothing was imported."))
         return redirect(source)
-    form.offer_choices()
+    form.offer_libraries()
     return _settings_page(request, form)
 
 
