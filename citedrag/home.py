@@ -10,6 +10,7 @@ from platformdirs import user_data_path
 from citedrag.errors import Refusal
 
 SECRET_KEY_FILE = "secret_key"
+SHORTEST_SECRET_KEY = 32
 
 
 def locate() -> Path:
@@ -22,6 +23,9 @@ def prepare(home: Path) -> None:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (home / "tmp").mkdir(mode=0o700, exist_ok=True)
+        # Files that root made here would lock the real user out.
+        if (home / "tmp").stat().st_uid != os.geteuid():
+            raise Refusal("home_foreign", f"The data folder {home} is another user's; run citedrag as that user.")
         if not secret_key(home):
             _create_secret_key(home)
         if not os.access(home, os.W_OK):
@@ -32,10 +36,16 @@ def prepare(home: Path) -> None:
             f"Cannot write to the data folder {home} ({error.strerror}); "
             "set CITEDRAG_HOME to a folder that you can write to.",
         ) from error
+    if len(secret_key(home)) < SHORTEST_SECRET_KEY:
+        raise Refusal(
+            "weak_secret_key",
+            f"The secret key (CITEDRAG_SECRET_KEY, or else {home / SECRET_KEY_FILE}) must be at least "
+            f"{SHORTEST_SECRET_KEY} random characters; `openssl rand -hex 32` makes one.",
+        )
 
 
 def secret_key(home: Path) -> str:
-    if key := os.environ.get("CITEDRAG_SECRET_KEY"):
+    if key := os.environ.get("CITEDRAG_SECRET_KEY", "").strip():
         return key
     path = home / SECRET_KEY_FILE
     return path.read_text().strip() if path.exists() else ""

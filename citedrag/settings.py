@@ -86,7 +86,14 @@ EMBEDDED_DATABASE = _external_database is None
 DATABASES: dict[str, dict[str, Any]] = {"default": _external_database or EmbeddedPostgres(HOME).django_settings()}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 _database_options = DATABASES["default"].setdefault("OPTIONS", {})
-_database_options.setdefault("connect_timeout", 10)
+# The keepalives let a listener notice, within a minute, a server that went away without a word.
+for _name, _value in {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+}.items():
+    _database_options.setdefault(_name, _value)
 _database_options.setdefault("application_name", f"citedrag {PROCESS_ROLE}".strip())
 if PROCESS_ROLE == "web":
     # Each request has a thread of its own, so only a pool can reuse connections. A pool must never cross a fork.
@@ -221,6 +228,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # its line for a 4xx shows the path, which can hold a one-time token
         **{
             name: {"level": environment.choice("CITEDRAG_LOG_LEVEL", "info", "debug", "warning", "error").upper()}
             for name in ("citedrag", "runs", "sources")

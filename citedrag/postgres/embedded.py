@@ -135,10 +135,15 @@ class EmbeddedPostgres:
             if self.process() is None:
                 self._launch()
                 self._await_launch(deadline)
+            elif self._claims_to_be_ready() and not (self.socket_folder / SOCKET_NAME).exists():
+                self._stop()  # something that cleans /tmp took its socket, so nobody can reach it
             time.sleep(0.01)
 
+    def _claims_to_be_ready(self) -> bool:
+        return [line.strip() for line in self._pid_file_lines()[7:8]] == ["ready"]
+
     def _is_ready(self) -> bool:
-        if [line.strip() for line in self._pid_file_lines()[7:8]] != ["ready"]:
+        if not self._claims_to_be_ready():
             return False
         # The socket also shows a server whose pid we cannot see, as from a second container.
         with socket.socket(socket.AF_UNIX) as probe:

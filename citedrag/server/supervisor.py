@@ -45,7 +45,6 @@ class Supervisor:
         self._start_after = dict.fromkeys(self.roles, 0.0)
         self._has_run: set[str] = set()
         self._unserved: set[str] = set()
-        self._database_down = False
         self._finished = threading.Event()
 
     def request_stop(self) -> None:
@@ -73,6 +72,7 @@ class Supervisor:
                     child.take_pulse()
                 if self._is_ready():
                     on_ready()
+                    connections.close_all()
                     return
                 if not self._pause(0.05):
                     return
@@ -129,8 +129,11 @@ class Supervisor:
         if child.role in QUEUES:
             with self._tolerating_outage():
                 health.cluster_ended(child.pid)
+            connections.close_all()  # one kept until next time might be dead by then
 
     def _drain(self) -> None:
+        if self.listener:
+            self.listener.close()  # so that a proxy turns to another node at once
         children = list(self.children.values())
         for child in children:
             child.ask_to_stop()
@@ -169,8 +172,4 @@ class Supervisor:
             yield
         except (DatabaseError, InterfaceError) as error:
             connections.close_all()
-            if not self._database_down:
-                logger.warning("The database is not answering: %s", str(error).partition("\n")[0])
-            self._database_down = True
-        else:
-            self._database_down = False
+            logger.warning("The database is not answering: %s", str(error).partition("\n")[0])

@@ -25,6 +25,7 @@ def bring_up_to_date() -> None:
     if releases.pending_migrations():
         with exclusively():
             if releases.pending_migrations():
+                check_nothing_is_serving("upgrade")
                 prepare_server()
                 if settings.EMBEDDED_DATABASE and _has_been_used():
                     _keep_a_copy()
@@ -42,6 +43,14 @@ def exclusively() -> Iterator[None]:
         yield
     finally:
         connection.close()  # which lets go of the lock, in whatever state the connection is
+
+
+def check_nothing_is_serving(action: str) -> None:
+    """Supervised processes put their role in the name of their connections."""
+    others = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'citedrag %'"
+    if _value(f"SELECT EXISTS ({others})"):
+        message = f"Cannot {action} a database that citedrag is running on; stop `citedrag serve` on every host first."
+        raise Refusal("in_use", message)
 
 
 def prepare_server() -> None:

@@ -36,6 +36,7 @@ def original(tmp_path_factory, chat):
         api = member.api()
         answered = settled(api, ask(api, member.slug, QUESTION))
         highlight = open_citation(member.web(), member.slug, answered["run_id"])[1]
+        chat.script("plan", Reply({"tasks": [{"question": QUESTION}]}))
         paused = settled(api, ask(api, member.slug, QUESTION, mode="research"), "awaiting_approval")
         chat.reset()
         chat.script("answer", Reply(hold_after=1))
@@ -71,7 +72,7 @@ def check_everything_came_back(original, stack):
     assert browser.get(member.url).status_code == 302, "sign-ins are not in a backup"
     browser.post("/login", data={"username": member.username, "password": member.password})
     for run in runs:
-        assert run["citations"], json.dumps(run)
+        assert run["citations"]
         for citation in run["citations"]:
             open_citation(browser, member.slug, run["run_id"], citation["number"])
     assert open_citation(browser, member.slug, original.answered["run_id"])[1] == original.highlight

@@ -1,6 +1,8 @@
 """Request bodies, against the real web process."""
 
+import re
 import socket
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -31,8 +33,7 @@ def signed_in(member):
 
 
 def peak_memory(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024
 
 
 @pytest.mark.parametrize(
@@ -81,3 +82,18 @@ def test_a_large_upload_arrives_whole_without_being_held_in_memory(stack, member
     assert peak_memory(web) - before < 50 * MB
     stored = wait_for(lambda: list((stack.home / "files").rglob(digest(paper))), "the file to be stored")
     assert digest(stored[0]) == digest(paper)
+
+
+def test_a_download_to_a_slow_client_is_not_held_in_memory(stack, member, tmp_path):
+    paper = write_paper(tmp_path / "heavy.pdf", "Stones are heavy.", "On stones")
+    with paper.open("ab") as file:
+        file.write(b"\n" * 100 * MB)
+    member.import_path(paper)
+    ((document,),) = stack.sql("SELECT id FROM sources_document WHERE sha256 = %s", [digest(paper)])
+    web, client = stack.leader("web"), member.web()
+    before = peak_memory(web)
+    with client.stream("GET", f"/w/{member.slug}/documents/{document}/original") as download:
+        for _ in range(30):  # the server has time to run ahead while nothing is read
+            client.get("/healthz")
+        assert sum(map(len, download.iter_raw())) == paper.stat().st_size
+    assert peak_memory(web) - before < 40 * MB

@@ -68,6 +68,13 @@ def test_a_server_that_cannot_start_says_why(tmp_path):
         pass
 
 
+def test_a_server_whose_socket_was_deleted_is_started_afresh(tmp_path):
+    with EmbeddedPostgres(tmp_path) as server:
+        (server.socket_folder / embedded.SOCKET_NAME).unlink()
+        with EmbeddedPostgres(tmp_path) as again:
+            assert query(again, "SELECT 1") == 1
+
+
 def test_first_starts_at_once_agree_on_one_secret_key(tmp_path):
     def start(_):
         home.prepare(tmp_path / "home")

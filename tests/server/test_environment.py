@@ -1,11 +1,16 @@
 import ipaddress
+import socket
+from types import SimpleNamespace
 
 import pytest
+from django.http.request import validate_host
 from hypothesis import given
 from hypothesis import strategies as st
 
 from citedrag import environment
 from citedrag.errors import Refusal
+from citedrag.server.management.commands import serve
+from citedrag.server.web import network
 from citedrag.server.web.proxy import client_address
 
 
@@ -68,3 +73,22 @@ def test_nothing_that_a_client_claims_changes_its_address(settings):
         assert client_address("10.0.0.1", f"{claim}, 192.0.2.9") == "192.0.2.9"
 
     check()
+
+
+def test_a_network_address_admits_this_machines_names_and_no_others():
+    listener = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8000))
+    names = network.own_names(listener, "0.0.0.0")
+    assert not network.is_loopback(listener)
+    assert validate_host(socket.gethostname().lower(), names)
+    assert not validate_host("other.example", names)
+
+
+@pytest.mark.parametrize(
+    ("public", "warning"), [("", "unencrypted"), ("https://papers.example.org", "Let only your proxy reach it")]
+)
+def test_serving_on_a_network_address_says_what_is_unprotected(settings, monkeypatch, caplog, public, warning):
+    settings.PUBLIC_URL = public
+    monkeypatch.setenv("CITEDRAG_ALLOWED_HOSTS", "")
+    serve.Command()._open_to_network(SimpleNamespace(getsockname=lambda: ("192.0.2.7", 8000)), "192.0.2.7")
+    assert warning in caplog.text
+    assert "192.0.2.7" in environment.allowed_hosts(public)

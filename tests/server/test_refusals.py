@@ -1,5 +1,6 @@
 """What cannot work is told in one sentence, and harms nothing."""
 
+import os
 import socket
 
 import pytest
@@ -68,3 +69,16 @@ def test_a_data_folder_of_another_version_is_left_untouched(new_stack, marker, c
     before = snapshot(stack.home)
     assert advice in one_sentence(stack.cli("serve", "--port", 0, check=False))
     assert snapshot(stack.home) == before
+
+
+def test_a_guessable_secret_key(new_stack):
+    assert "at least 32" in one_sentence(new_stack(env={"CITEDRAG_SECRET_KEY": "secret"}).cli("serve", check=False))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_keeps_out_of_a_service_users_data_folder(new_stack):
+    stack = new_stack()
+    (stack.home / "tmp").mkdir(parents=True)
+    os.chown(stack.home / "tmp", 1234, 1234)
+    assert "run citedrag as that user" in one_sentence(stack.cli("doctor", check=False))
+    assert snapshot(stack.home) == {}

@@ -8,6 +8,7 @@ import httpx2
 import psutil
 import pytest
 
+from tests.server.helpers import one_sentence
 from tests.support.stack import Stack, is_alive, wait_for
 
 
@@ -63,6 +64,13 @@ def test_a_command_shares_the_database_and_leaves_it_running(served):
     database = served.leader("postgres")
     served.cli("create_workspace", "kept")
     assert served.leader("postgres") == database
+
+
+def test_a_newer_release_does_not_migrate_under_it(served):
+    forgotten = served.sql("DELETE FROM django_migrations WHERE app = 'sessions' RETURNING name, applied")
+    result = served.cli("create_workspace", "early", check=False)
+    served.sql("INSERT INTO django_migrations (app, name, applied) VALUES ('sessions', %s, %s)", forgotten[0])
+    assert "stop `citedrag serve`" in one_sentence(result)
 
 
 @pytest.mark.parametrize("role", ["web", "answers", "imports", "postgres"])

@@ -117,10 +117,8 @@ def test_a_stream_flows_through_the_proxy_and_moves_to_the_other_node(site):
 
 def test_a_worker_node_killed_in_mid_run_loses_nothing(site):
     run_id = held_run(site)
-    ((cluster,),) = site.webs[0].sql(
-        "SELECT cluster_pid FROM dispatch_worker w JOIN dispatch_task t ON t.worker = w.name WHERE t.subject_id = %s",
-        [run_id],
-    )
+    holder = "SELECT cluster_pid FROM dispatch_worker w JOIN dispatch_task t ON t.worker = w.name WHERE subject_id = %s"
+    ((cluster,),) = wait_for(lambda: site.webs[0].sql(holder, [run_id]))
     (victim,) = [node for node in site.workers if node.leader("answers").pid == cluster]
     victim.kill()
     run = settled(site.api, run_id)

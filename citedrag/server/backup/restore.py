@@ -97,12 +97,7 @@ def _check_empty() -> None:
                 place = "a new CITEDRAG_HOME" if settings.EMBEDDED_DATABASE else "a new database"
                 message = f"This installation already holds data, and restore never overwrites; restore into {place}."
                 raise Refusal("not_empty", message)
-        cursor.execute(
-            "SELECT EXISTS (SELECT FROM pg_stat_activity"
-            " WHERE datname = current_database() AND application_name LIKE 'citedrag %')"
-        )
-        if cursor.fetchone()[0]:
-            raise Refusal("in_use", "citedrag is running on this database; stop `citedrag serve` and restore again.")
+    upgrade.check_nothing_is_serving("restore into")
 
 
 def _restore_files(archive: zipfile.ZipFile) -> int:

@@ -33,7 +33,7 @@ def disk() -> Iterator[Finding]:
 def models() -> Iterator[Finding]:
     from sources.search import query
 
-    english = (encoders.ENGLISH_EMBEDDER, encoders.ENGLISH_RERANKER)
+    english = (encoders.ENGLISH_EMBEDDER, encoders.ENGLISH_RERANKER, encoders.ENGLISH_ENTAILMENT)
     if missing := [name for name in english if not encoders.is_ready(settings.MODELS_DIR, name)]:
         yield failed(f"{' and '.join(missing)}: not in {settings.MODELS_DIR}.", "Run `citedrag fetch_models`.")
         return

@@ -53,6 +53,11 @@ class SupervisedServer(Server):
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
         return super().create_application(protocol, scope | protocol.extra_scope())
 
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        if message.get("more_body"):
+            await protocol.writable.wait()  # daphne would queue a whole download in memory for a slow client
+
     def _listen(self) -> None:
         self.listener.setblocking(False)
         self.port = reactor.adoptStreamPort(self.listener.fileno(), self.listener.family, LimitedFactory(self))
@@ -64,7 +69,8 @@ class SupervisedServer(Server):
         twisted_loop.call_later(1, self._pulse)
 
     def _begin_stopping(self) -> None:
-        self.port.stopReading()
+        self.port.stopListening()
+        self.listener.close()
         self._stopping = asyncio.ensure_future(self._finish_requests())
 
     async def _finish_requests(self) -> None:

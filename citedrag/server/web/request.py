@@ -28,6 +28,8 @@ class LimitedRequest(WebRequest):
         self._vetting: asyncio.Future[None] | None = None
         self._refused = False
         self._upload: Any = None
+        self.writable = asyncio.Event()
+        self.writable.set()
 
     def gotLength(self, length: int | None) -> None:
         """The length is None for a chunked body, which is judged as it grows."""
@@ -60,7 +62,25 @@ class LimitedRequest(WebRequest):
                 self.requestHeaders.setRawHeaders(b"content-length", [b"%d" % self._size])
             if self._vetting:
                 self._upload, self.content = self.content, io.BytesIO()
+            self.requestHeaders.removeHeader(b"upgrade")  # there are no WebSockets here
+            self.registerProducer(self, streaming=True)
             super().process()
+
+    def pauseProducing(self) -> None:
+        self.writable.clear()
+
+    def resumeProducing(self) -> None:
+        self.writable.set()
+
+    stopProducing = resumeProducing
+
+    def finish(self) -> None:
+        self.unregisterProducer()
+        super().finish()
+
+    def connectionLost(self, reason: Any) -> None:
+        self.writable.set()
+        super().connectionLost(reason)
 
     def extra_scope(self) -> dict[str, Any]:
         return {bodies.UPLOAD: self._upload} if self._upload else {}
