@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from collections import Counter
 
 import pytest
 from playwright.sync_api import expect
@@ -103,34 +104,22 @@ def test_a_paused_plan_survives_a_restart(lab, page):
 
 
 def test_after_a_kill_only_unfinished_tasks_run_again(lab, page):
-    finishing = [ENROLLED, SIDE_EFFECT, "Where were patients enrolled?", "How was ice thickness mapped?"]
-    waiting = [
-        ADHERENCE,
-        "How do bees tell where food is?",
-        "What gives the direction of food?",
-        "Was adherence counted?",
-        "What was measured with pill bottles?",
-    ]
-
-    def asked(question):
-        return sum(f"Question: {question}" in each.user for each in lab.chat.seen("answer"))
-
-    # More tasks than run at once, so that some are still queued when the first are saved.
-    lab.chat.always("plan", {"tasks": finishing + waiting})
-    lab.chat.always(
-        "answer", lambda request: Reply(hold_after=1 if any(each in request.user for each in waiting) else None)
-    )
+    # More tasks than run at once, so that some are still waiting when the first are saved.
+    lab.chat.always("plan", {"tasks": [f"{ENROLLED} ({letter})" for letter in "abcdefghijkl"]})
+    lab.chat.script("answer", *[Reply()] * 4)
+    lab.chat.always("answer", Reply(hold_after=1))
     run_id = open_plan(lab, page)
     click(page, "Approve and start")
     expect(page.locator(".task-progress .badge", has_text="Done")).to_have_count(4)
-    expect(page.locator(".task-progress .badge", has_text="Waiting")).to_have_count(1)
+    expect(page.locator(".task-progress .badge", has_text="Waiting")).to_have_count(4)
     saved = "SELECT 1 FROM checkpoint_writes WHERE thread_id = %s AND channel = 'findings'"
     wait_for(lambda: len(lab.stack.sql(saved, [run_id])) == 4, "the finished tasks to be saved")
     lab.chat.always("answer", usual_text)
     lab.worker_of(run_id).kill()
 
-    expect(page.locator(".answer")).to_contain_text("pill bottles")
-    assert list(map(asked, finishing)) == [1] * 4
+    expect(page.locator(".answer")).to_contain_text("318 patients")
+    asked = Counter(re.findall(r"\? \((\w)\)", "".join(each.user for each in lab.chat.seen("answer"))))
+    assert sorted(asked.values()) == [1] * 8 + [2] * 4  # twice only for those that were under way
     assert len(lab.chat.seen("plan")) == 1
 
 
