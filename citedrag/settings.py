@@ -135,6 +135,7 @@ FILE_UPLOAD_TEMP_DIR = HOME / "tmp"  # the system's may be held in memory
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20  # also the largest body of a request that is not a signed-in upload
+FILE_UPLOAD_MAX_MEMORY_SIZE = DATA_UPLOAD_MAX_MEMORY_SIZE  # so only a body checked against free space goes to disk
 MAX_UPLOAD_BYTES = environment.number("CITEDRAG_MAX_UPLOAD_MB", 2048) * 2**20
 
 # Sources. An address set to nothing switches its service off.
