@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 _DOI = re.compile(r"(?<![\d.])10\.\d{4,9}(?:\.\d+){0,4}/[!#-~]+")
 # A semicolon belongs to the DOIs that end in ".CO;2". A comma is so rarely part of one that it must be written %2C.
-_SEPARATOR = re.compile(r'[\s,|"]|(?<!\.co);|;(?!2)', re.IGNORECASE)
+_SEPARATOR = re.compile(r'[\s,、|"]|(?<!\.co);|;(?!2)', re.IGNORECASE)
 _PUBLISHER_TAIL = re.compile(r"(?:/(?:full|abstract|meta|html|e?pdf|fulltext(?:\.html)?)|\.pdf)$")
 _PREPRINT_TAIL = re.compile(r"v\d+(?:\.(?:full|abstract)[\w+.-]*)?$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
@@ -98,9 +98,9 @@ def pasted(text: str, find: Callable[[str], list[str]]) -> list[str]:
     found = []
     for line in text.splitlines():
         in_line = find(line)
-        parts = [part.strip() for part in re.split(r"[\s,;，；、]+", line)]
+        parts = _words(line)
         mistyped = [part for part in parts if re.search(r"\d\.\d", part) and not find(part)]
-        if in_line and len(mistyped) + len(in_line) == sum(map(bool, parts)):  # a plain list, not a reference
+        if in_line and len(mistyped) + len(in_line) == len(parts):  # a plain list, not a reference
             in_line += mistyped
         if re.search(r"\w", line):
             found += [key[:255] for key in in_line or [" ".join(line.split())]]

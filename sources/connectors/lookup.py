@@ -24,7 +24,7 @@ def by_arxiv(arxiv_id: str, stop: threading.Event | None = None) -> Item | None:
 
 def retractions(dois: Sequence[str], stop: threading.Event | None = None) -> dict[str, bool]:
     """Whether each DOI that Crossref knows is retracted."""
-    verdicts = {}
+    verdicts: dict[str, bool] = {}
     with crossref.connect(stop or threading.Event()) as service, reading_reply(service.name):
         for batch in batches(dois, crossref.BATCH):
             found = crossref.works(service, batch, settings.CONTACT_EMAIL)

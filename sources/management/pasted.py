@@ -1,10 +1,11 @@
 """What the commands that take identifiers share."""
 
-import argparse
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from django.core.management.base import CommandParser
 
 from citedrag.errors import Refusal
 from citedrag.workspaces.models import Workspace
@@ -19,7 +20,7 @@ from sources.parsing.text import decode
 class PastedCommand(ImportCommand):
     kind: str
 
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("identifiers", nargs="*", metavar="ID", help="identifiers or links")
         parser.add_argument("--file", metavar="PATH", help="a text file that lists more; - is standard input")

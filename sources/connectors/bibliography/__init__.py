@@ -74,7 +74,7 @@ def _read_zip(path: Path, scratch: Path) -> Iterator[Entry]:
     except ZIP_ERRORS as error:
         raise damaged_zip() from error
     with archive:
-        bundle, located, used = ZipBundle(archive, scratch), list[Located](), set()
+        bundle, located, used = ZipBundle(archive, scratch), list[Located](), set[str | None]()
         names = [name for name in bundle.names() if name.lower().endswith(_SUFFIXES)]
         names = names or [name for name in bundle.names() if name.lower().endswith(".txt")]
         if not names:

@@ -51,9 +51,10 @@ class ZoteroApi(Zotero):
         zotero = pyzotero.Zotero(number, kind, self.settings.get("api_key"), client=client)
         zotero.endpoint = self.service.address
         with reading_reply("Zotero"):
-            body, headers = getattr(zotero, method)(*arguments, **parameters), zotero.request.headers
-            if not isinstance(body, list | dict):
+            body = getattr(zotero, method)(*arguments, **parameters)
+            if zotero.request is None or not isinstance(body, list | dict):
                 raise TypeError
+            headers = zotero.request.headers
             return Reply(body, int(headers.get("last-modified-version", 0)), int(headers.get("total-results", 0)))
 
     def checked(self, response: httpx2.Response) -> httpx2.Response:

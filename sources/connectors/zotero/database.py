@@ -112,7 +112,8 @@ class Database:
 
 
 def _record(row: sqlite3.Row) -> Record:
-    record = dict(row) | {"creators": [], "tags": [], "collections": [], "linkMode": _LINK_MODES.get(row["linkMode"])}
+    record: Record = dict(row)
+    record |= {"creators": [], "tags": [], "collections": [], "linkMode": _LINK_MODES.get(row["linkMode"])}
     if (row["path"] or "").startswith("storage:"):
         record["filename"] = row["path"].removeprefix("storage:")
     return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.utils.translation import gettext_lazy, gettext_noop
@@ -31,7 +31,7 @@ class FolderField(forms.CharField):
 
 
 class DiskForm(SettingsForm):
-    staff_fields: tuple[str, ...] = ("directory", "linked_folder")  # type: ignore[misc]
+    staff_fields: ClassVar[tuple[str, ...]] = ("directory", "linked_folder")
 
     directory = FolderField(
         label=gettext_lazy("Data directory"),

@@ -47,7 +47,7 @@ class PyzoteroServer:
 
     def page(self, query: Query) -> tuple[list[Listed], bool]:
         words = query.text.replace("tags", "TAGS")  # it would take the reply for a tag list; case does not matter
-        scope = {"query": words, "collection": query.collection, "tag": re.sub("^-", r"\\-", query.tag)}
+        scope: dict[str, Any] = {"query": words, "collection": query.collection, "tag": re.sub("^-", r"\\-", query.tag)}
         found = self._call("search", offset=query.offset, limit=query.limit + 1, **scope)["items"]
         return [Listed(item["key"], item["itemType"]) for item in found[: query.limit]], len(found) > query.limit
 

@@ -1,8 +1,9 @@
-import argparse
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from django.core.management.base import CommandParser
 
 from citedrag.errors import Refusal
 from citedrag.workspaces.models import Workspace
@@ -17,7 +18,7 @@ from sources.models import Source
 class Command(ImportCommand):
     help = "Import BibTeX, RIS or CSL-JSON files, or zips of them, with their attachments."
 
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("paths", nargs="+", type=Path, metavar="FILE")
         parser.add_argument(

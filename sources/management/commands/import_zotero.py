@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from django.core.management.base import CommandParser
+
 from citedrag.errors import Refusal
 from citedrag.workspaces.models import Workspace
 from sources.connectors import connector_class
@@ -21,7 +23,7 @@ class Command(ImportCommand):
         "Unless told otherwise it reads zotero.org, with the key in the environment variable ZOTERO_API_KEY."
     )
 
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("keys", nargs="*", metavar="ITEM_KEY", help="default: every item")
         parser.add_argument("--collection", metavar="NAME", help="a collection's name or key; includes those below it")

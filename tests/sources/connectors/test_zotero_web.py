@@ -1,9 +1,11 @@
+import contextlib
 import json
 import logging
+import random
 
 import pytest
 
-from sources.connectors.protocol import Query, SourceError, word
+from sources.connectors.protocol import Item, Known, Query, SourceError, word
 from sources.connectors.zotero.web import ZoteroWeb
 from tests.support.loopback import Reply, text_reply
 from tests.support.pdfs import make_pdf
@@ -73,6 +75,38 @@ def test_a_failed_listing_removes_nothing_and_is_made_up_later(zotero, source, s
 
     zotero.recover()
     assert source.refresh() == {key: "updated"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_refresh_names_every_item_that_any_edit_changed(zotero, seed):
+    chance, library = random.Random(seed), zotero.personal
+    papers = [library.add_item(f"Paper {number}") for number in range(4)]
+    web = ZoteroWeb({"api_key": zotero.key}, include_notes=True)
+
+    def any_of(*item_types):
+        return chance.choice([key for key, data in library.items.items() if data["itemType"] in item_types])
+
+    edits = [
+        lambda: library.attach(any_of("journalArticle"), "a.pdf", chance.randbytes(4)),
+        lambda: library.add_note(any_of("journalArticle"), "<p>Note</p>"),
+        lambda: library.highlight(any_of("attachment"), "Words"),
+        lambda: library.replace_file(any_of("attachment"), chance.randbytes(4)),
+        lambda: library.edit(any_of("attachment", "note"), parentItem=any_of("journalArticle")),
+        lambda: library.edit(any_of("journalArticle", "attachment", "note", "annotation"), deleted=chance.randrange(2)),
+        lambda: library.erase(any_of("attachment", "note", "annotation")),
+    ]
+    before, known = {entry.key: entry for entry in web.items(papers)}, {}
+    for _ in range(12):
+        cursor = web.cursor()
+        for key, entry in before.items():
+            children = entry.attachments + entry.notes if isinstance(entry, Item) else []
+            known[key] = Known("", [child.key for child in children], not isinstance(entry, Item))
+        for edit in chance.choices(edits, k=2):
+            with contextlib.suppress(IndexError):  # nothing of that type yet
+                edit()
+        after = {entry.key: entry for entry in web.items(papers)}
+        assert set(web.changes(cursor, known).keys) >= {key for key in papers if after[key] != before[key]}
+        before = after
 
 
 def test_pages_from_two_versions_of_a_library_are_not_joined(zotero, web):
