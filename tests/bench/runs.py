@@ -96,13 +96,13 @@ def _stream_together(lab, count, meanwhile=lambda: None):
 
     with ThreadPoolExecutor(count) as pool:
         readings = [pool.submit(read, question) for question in questions]
-        lab.chat.wait_for("answer", count, timeout=600)
-        lab.chat.release()
         while not all(reading.done() for reading in readings):
+            if len(lab.chat.seen("answer")) == count or any(reading.done() for reading in readings):
+                lab.chat.release()
             meanwhile()
             time.sleep(0.5)
-    calls = [next(call for call in lab.chat.seen("answer") if question in call.user) for question in questions]
     assert {check_protocol(reading.result()) for reading in readings} == {"completed"}
+    calls = [next(call for call in lab.chat.seen("answer") if question in call.user) for question in questions]
     return zip(calls, [reading.result() for reading in readings], strict=True)
 
 

@@ -124,6 +124,16 @@ def test_shutdown_hands_back_a_run_and_keeps_a_plan_waiting(lab):
     assert [check_protocol(lab.events(each, attempt=2)) for each in (run_id, paused)] == ["completed"] * 2
 
 
+def test_a_cluster_that_is_told_to_stop_finishes_what_is_nearly_done(lab):
+    run_id, _call = lab.hold()
+    cluster, worker = lab.stack.leader("answers"), lab.worker_of(run_id)
+    cluster.terminate()
+    lab.chat.release()
+    wait_for(lambda: not is_alive(worker), "the worker to leave")
+    assert check_protocol(lab.events(run_id, attempt=1)) == "completed"
+    wait_for(lambda: not is_alive(cluster), "the cluster to leave")
+
+
 def test_an_approval_survives_a_crash_and_the_planner_is_called_once(lab):
     run_id = lab.ask(mode="research")
     lab.await_status(run_id, "awaiting_approval")
