@@ -10,7 +10,7 @@ from pathlib import Path
 from citedrag.errors import Refusal
 
 MAJOR_VERSION = "18"
-NOBODY = 65534
+NOBODY = 65534  # initdb needs a user that the system knows
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Account:
 
 # Both can reach a folder that only root may enter, so no permission has to be loosened.
 ACCOUNTS_FOR_ROOT = (
-    Account(("unshare", "--map-user=1000", "--map-group=1000"), uid=0),
+    Account(("unshare", f"--map-user={NOBODY}", f"--map-group={NOBODY}"), uid=0),
     # Containers often forbid user namespaces, but allow this.
     Account(
         (

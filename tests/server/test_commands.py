@@ -13,7 +13,7 @@ from tests.server.helpers import ANSWER, QUESTION, one_sentence, write_paper
 from tests.support.stack import COMMAND, is_alive, wait_for
 
 # Root becomes a user with no privileges, for whom permissions count.
-ORDINARY_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+ORDINARY_USER = ["unshare", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
 
 
 def still_running(stack):
