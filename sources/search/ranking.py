@@ -7,14 +7,14 @@ from django.conf import settings
 
 from citedrag import encoders
 from citedrag.encoders import runtime
-from sources.search import cues, hits
+from sources.search import hits
 from sources.search.hits import Hit
 from sources.search.language import ENGLISH, LANGUAGES, detect, normalise
 from sources.search.retrieval import Retriever, Scope
 
 POOL = 40
 PAPER_WEIGHT = 0.6  # of the best score in the same paper
-FINDINGS_WEIGHT = 3
+ASPECT_WEIGHT = 3
 RERANKER_WEIGHT = 0.9
 RERANKED = 12
 # A passage this far behind the leader is not worth the reranker's time, unless it heads its language and is plausible.
@@ -27,11 +27,10 @@ def gather(retriever: Retriever, scope: Scope, limit: int = POOL) -> list[Hit]:
     """Best first. This is the last step that needs the database."""
     found = hits.load(retriever.workspace, retriever.candidates(scope, max(limit, POOL)))
     paper_best: dict[tuple[str, str], float] = {}
-    wants_findings = cues.asks_for_findings(retriever.question)
     for hit in found:
         hit.score += PAPER_WEIGHT * paper_best.setdefault((hit.paper_id, hit.language), hit.score)
-        if wants_findings:
-            hit.score += FINDINGS_WEIGHT * (cues.is_findings_section(hit.section) + cues.reports_findings(hit.text))
+        if aspect := retriever.aspect:
+            hit.score += ASPECT_WEIGHT * (aspect.fits_section(hit.section) + aspect.shown_in(hit.text))
     return best_first(found)
 
 

@@ -9,9 +9,10 @@ from sources.search.language import ENGLISH
 from sources.search.retrieval import Retriever, Scope
 
 # A sentence's score. The reranker overrates one that only repeats the question's words, hence the weight below zero.
-BY_RERANKER, BY_PASSAGE, BY_COVERAGE, BY_FINDINGS = 0.4, 0.3, -1.7, 2.2
+BY_RERANKER, BY_PASSAGE, BY_COVERAGE, BY_ASPECT = 0.4, 0.3, -1.7, 2.2
 POOR_QUOTE = -2  # for title pages, fragments and questions
 WORTH_QUOTING = 3.5  # at most this far behind the best sentence
+UNRELATED = -4.6  # below this, sharing half of a short question's words is chance
 WIDEST_SCOPE, LONGEST_QUESTION = 200, 12  # papers and terms: the weights were fitted up to here
 
 
@@ -51,9 +52,9 @@ class Reading:
 
     def _sentence_score(self, hit: Hit, text: str, relevance: float) -> float:
         coverage = self._retriever.coverage(hit.language, text)
-        findings = cues.asks_for_findings(self._retriever.question) * cues.reports_findings(text)
+        shown = self._retriever.aspect.shown_in(text) if self._retriever.aspect else 0
         poor = hit.kind == "front" or text.endswith(("?", "？")) or len(text.encode()) < 20
-        score = BY_RERANKER * relevance + BY_PASSAGE * hit.score + BY_COVERAGE * coverage + BY_FINDINGS * findings
+        score = BY_RERANKER * relevance + BY_PASSAGE * hit.score + BY_COVERAGE * coverage + BY_ASPECT * shown
         return score + POOR_QUOTE * poor
 
     def _confidence(self, passage: ReadPassage, best_sentence: float, papers: int) -> float:
@@ -63,7 +64,12 @@ class Reading:
         breadth = math.log(min(max(papers, 1), WIDEST_SCOPE))
         if not retriever.language == hit.language == ENGLISH:
             return judged - 0.25 * breadth + 3.2
-        coverage = retriever.coverage(hit.language, f"{hit.title} {hit.section} {hit.text}")
+        text, aspect = f"{hit.title} {hit.section} {hit.text}", retriever.aspect
+        if aspect and aspect is not cues.FINDINGS and aspect.shown_in(hit.text):
+            text = " ".join([text, *aspect.asked.findall(retriever.question)])  # "n = 40" covers "sample size"
+        coverage = retriever.coverage(hit.language, text)
+        if judged < UNRELATED and coverage < 0.7:
+            return judged
         length = math.log(1 + min(max(len(set(retriever.terms)), 2), LONGEST_QUESTION))
         return judged + 9 * coverage - 0.46 * breadth - 2.3 * length + 4.2
 

@@ -14,7 +14,7 @@ from citedrag.errors import Refusal
 from citedrag.text import storable
 from citedrag.workspaces.models import Workspace
 from sources.models import Document
-from sources.search import embedders, lexical, local_models, upkeep, vectors
+from sources.search import cues, embedders, lexical, local_models, upkeep, vectors
 from sources.search.filters import Filters
 from sources.search.language import CHINESE, ENGLISH, detect
 from sources.search.models import Passage, Space
@@ -105,7 +105,8 @@ class Retriever:
         if len(question) > MAX_QUESTION:
             raise Refusal("question_too_long", _("Shorten the question to %d characters or fewer.") % MAX_QUESTION)
         self.workspace = workspace
-        self.question = storable(question).strip()
+        self.question = cues.without_framing(" ".join(storable(question).split()))
+        self.aspect = cues.aspect_of(self.question)
         self.language = detect(self.question)
         self.terms = terms(self.question)[:MAX_TERMS]
         self._vectors: dict[tuple[int | None, str], np.ndarray] = {}

@@ -59,14 +59,37 @@ def test_a_question_about_findings_gets_the_result_and_not_the_method(workspace,
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("Did exercise reduce pain?", True),
-        ("运动的效果怎么样？", True),
-        ("How was the effect on pain measured?", False),
-        ("Which corpus do they train on?", False),
+        ("Did exercise reduce pain?", cues.FINDINGS),
+        ("运动的效果怎么样？", cues.FINDINGS),
+        ("How many patients were enrolled?", cues.SAMPLE),
+        ("Was there a difference in activity limitations?", cues.FINDINGS),
+        ("What are its limitations?", cues.LIMITATIONS),
+        ("What are the key findings?", cues.MAIN_POINT),
+        ("How was the effect on pain measured?", None),
+        ("Which corpus do they train on?", None),
     ],
 )
-def test_which_questions_ask_for_findings(question, expected):
-    assert cues.asks_for_findings(question) is expected
+def test_what_a_question_asks_for(question, expected):
+    assert cues.aspect_of(question) is expected
+
+
+@pytest.mark.parametrize(
+    ("question", "subject"),
+    [
+        ("Could you please tell me how bees dance?", "how bees dance?"),
+        ("In children, what do my papers say about sleep?", "In children, sleep?"),
+        ("Which papers use radar?", "Which papers use radar?"),
+        ("please", "please"),
+    ],
+)
+def test_framing_is_not_searched_for(question, subject):
+    assert cues.without_framing(question) == subject
+
+
+def test_a_sample_size_is_found_without_those_words(workspace, models_dir):
+    paper = add_paper(workspace, "Sleep", "## Methods\n\nWe recruited 212 adults. Sleep was logged for a week.")
+    (quote,) = evidence.per_paper(workspace, "What was the sample size?", [paper.pk], limit=1)[str(paper.pk)]
+    assert quote["quote"] == "We recruited 212 adults."
 
 
 def test_one_long_paper_does_not_fill_the_context(workspace, papers):
