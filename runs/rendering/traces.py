@@ -20,7 +20,9 @@ def _label(event: Event) -> str:
         return _("Started") if event.attempt == 1 else _("Attempt %(number)d") % {"number": event.attempt}
     if event.kind == "end":
         return str(Status(event.data["status"]).label)
-    return _("Evidence found") if event.kind == "evidence" else wording.step(event.data["step"])
+    if event.kind == "evidence":
+        return _("Evidence found") if event.data["passages"] else _("No evidence found")
+    return wording.step(event.data["step"])
 
 
 def phases() -> dict[str, str]:

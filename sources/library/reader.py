@@ -1,6 +1,7 @@
 """A document as the reader shows it: one printed page or one stretch of text, with a highlight."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from sources.parsing.types import ParseError
 from sources.search.models import Passage
 
 PASSAGES_PER_PART = 40  # formats without pages are read in parts of this size
+LONGEST_SPAN = 20  # sheets; a passage can run on past pages of figures
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def show(request: HttpRequest, document: Document, highlight: Highlight | None =
     count = document.page_count if has_pages else max(1, -(-document.passage_count // PASSAGES_PER_PART))
     home = _home(highlight, has_pages)
     number = min(max(_asked_page(request, document) or home, 1), count)
-    context = {
+    context: dict[str, Any] = {
         "document": document,
         "paper": document.paper,
         "is_note": document.is_note,
@@ -76,15 +78,13 @@ def show(request: HttpRequest, document: Document, highlight: Highlight | None =
         "home": home,
         "as_text": not has_pages or request.GET.get("view") == "text",
     }
-    if context["as_text"]:
-        context["passages"] = _passages(document, number, highlight)
-    else:
+    passages = context["passages"] = _passages(document, number, highlight)
+    if not context["as_text"]:
+        text = " ".join(sentence["text"] for passage in passages for sentence in passage["sentences"])
         boxes = [box[1:] for box in highlight.boxes if box[0] == number] if highlight else []
         context["continues"] = highlight is not None and any(box[0] > number >= home for box in highlight.boxes)
-        try:
-            context["sheet"] = sheets.sheet(document.sha256, number, boxes)
-        except (ParseError, FileNotFoundError):
-            context["passages"] = _passages(document, number, highlight)
+        with suppress(ParseError, FileNotFoundError):  # the page then shows as text, and says why
+            context["sheet"] = sheets.sheet(document.sha256, number, boxes, text)
     return respond(request, context | extra)
 
 
@@ -108,7 +108,7 @@ def _passages(document: Document, number: int, highlight: Highlight | None) -> l
     marked_passage, marked = (highlight.passage, highlight.sentences) if highlight else (None, ())
     passages = (marked_passage.document if marked_passage else document).passages.order_by("position")
     if document.page_labels:
-        passages = passages.filter(page__range=(number - 2, number))  # a passage can run on past a page of figures
+        passages = passages.filter(sentences__contains=[{"page": number}], page__range=(number - LONGEST_SPAN, number))
     else:
         passages = passages[(number - 1) * PASSAGES_PER_PART : number * PASSAGES_PER_PART]
     shown = []

@@ -18,7 +18,7 @@ async function copy(text) {
       event.clipboardData.setData("text/plain", text);
       event.preventDefault();
     };
-    document.addEventListener("copy", fill, { once: true });
+    addEventListener("copy", fill, { once: true }); // on the window, so that it has the last word
     document.execCommand("copy");
   }
   toast(toastBox.dataset.copied);

@@ -36,8 +36,11 @@ function closePanel() {
   keepInPlace(opener, () => panel.close());
 }
 
-function selectedText(selection) {
-  return selection.toString().replace(/\u00ad\s*/g, "").replace(/\s+/g, " ").trim();
+function selectedText(body) {
+  const selection = getSelection();
+  if (selection.isCollapsed || !body?.contains(selection.getRangeAt(0).commonAncestorContainer)) return "";
+  // Not selection.toString(), which breaks every printed line, even in the middle of a word.
+  return selection.getRangeAt(0).toString().replace(/\s+/g, " ").trim();
 }
 
 document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
@@ -82,13 +85,19 @@ document.addEventListener("selectionchange", () => {
   const reader = document.querySelector(".reader");
   if (!reader) return;
   const [body, tools] = [".reader-body", ".selection-tools"].map((selector) => reader.querySelector(selector));
-  const selection = getSelection();
-  const text = body.contains(selection.anchorNode) && body.contains(selection.focusNode) ? selectedText(selection) : "";
+  const text = selectedText(body);
   tools.hidden = !text;
   tools.querySelector("[data-copy]").dataset.copy = `“${text}”\n${body.dataset.reference}`;
   const ask = tools.querySelector("[data-ask]");
   const question = new URLSearchParams({ question: `“${text.slice(0, MAX_QUOTE_IN_QUESTION)}”\n` });
   if (ask) ask.href = `${ask.dataset.ask}&${question}`;
+});
+
+document.addEventListener("copy", (event) => {
+  const text = selectedText(document.querySelector(".sheet"));
+  if (!text) return;
+  event.clipboardData.setData("text/plain", text);
+  event.preventDefault();
 });
 
 document.querySelectorAll(".reader").forEach(showHighlight);

@@ -30,7 +30,8 @@ def paper():
 
 papers = Paper.objects.bulk_create((paper() for _ in range(size)), batch_size=1000)
 SourceItem.objects.bulk_create((SourceItem(source=source, key=each.pk, paper=each) for each in papers), batch_size=2000)
-sessions = Session.objects.bulk_create(Session(workspace=workspace, author=user, title=prose(9)) for _ in range(size // 3))
+sessions = [Session(workspace=workspace, author=user, title=prose(9)) for _ in range(size // 3)]
+Session.objects.bulk_create(sessions)
 runs = Run.objects.bulk_create(
     (
         Run(

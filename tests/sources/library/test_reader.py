@@ -6,6 +6,7 @@ from PIL import Image
 
 from citedrag.workspaces.models import Membership, Role, Workspace
 from sources import files
+from sources.library.sheets import line_end
 from tests.support.pages import DANCE, bee_pdf, citation_of, html, texts, upload, url
 
 pytestmark = pytest.mark.usefixtures("models_dir")
@@ -42,6 +43,14 @@ def test_the_highlight_lies_on_ink_and_under_its_own_words(client, document):
         return image.crop([side * scale for side in (x, top, x + width, top + height)]).getextrema()[0]
 
     assert darkest(y) < 100 and darkest(y + 2 * height) > 200
+
+
+@pytest.mark.parametrize(
+    ("last", "following", "copied"),
+    [("neighbor-", "hoods", "neighborhoods"), ("black-", "box", "black-box"), ("a", "b", "a b"), ("语", "言", "语言")],
+)
+def test_lines_join_as_the_indexed_text_does(last, following, copied):
+    assert line_end(last, following, "neighborhoods and a black-box") + following == copied
 
 
 def test_a_pdf_opens_in_the_browser_but_html_only_downloads(client, workspace, editor, document):
