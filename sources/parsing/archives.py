@@ -22,6 +22,8 @@ def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
                 raise ParseError("too_many_members", f"{limits.MAX_ARCHIVE_MEMBERS:,}")
             if sum(member.file_size for member in members) > limits.MAX_UNPACKED_BYTES:
                 raise ParseError("archive_too_large", f"{limits.MAX_UNPACKED_BYTES // limits.MB:,}")
+            if any(m.file_size > limits.MAX_FILE_BYTES and m.filename.endswith(("ml", ".htm")) for m in members):
+                raise ParseError("archive_too_large", str(limits.MAX_FILE_BYTES // limits.MB))
             if any(member.flag_bits & 1 for member in members):
                 raise ParseError("password")
             yield archive

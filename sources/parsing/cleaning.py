@@ -5,10 +5,13 @@ import unicodedata
 
 from sources.parsing.sentences import CJK
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ue000-\uf8ff\ufeff\ufffd-\uffff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ue000-\uf8ff\ufeff\ufffd-\uffff]"
+)
 # Ligatures, mathematical alphabets, and the radicals that PDFs give for Chinese characters of the same shape.
 _LOOK_ALIKES = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\U0001d400-\U0001d7ff]+")
 ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸˝", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True))
+RAISED = str.maketrans("0123456789−–-+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
 _LOOSE_ACCENT = re.compile(f"([{''.join(ACCENTS)}])([A-Za-zı])")
 _WIDE = f"{CJK}\u3001-\u303f\uff01-\uff5e"
 _SPACE_IN_CHINESE = re.compile(f" (?<=[{_WIDE}] )(?=[{_WIDE}])")

@@ -30,12 +30,12 @@ os.register_at_fork(after_in_child=_idle.clear)
 
 
 class _Lost(ParseError):
-    """The subprocess died or had to be killed."""
+    """The reader failed, died or had to be killed."""
 
 
 def parse(path: Path | str, filename: str = "", ocr: bool = False, progress: Progress | None = None) -> Parsed:
     """`formats.parse`, isolated. An exception raised by `progress` stops the reading."""
-    lost_pages: list[int] = []
+    lost_pages: dict[int, _Lost] = {}
     current = 0
 
     def follow(page: int, pages: int) -> None:
@@ -46,13 +46,16 @@ def parse(path: Path | str, filename: str = "", ocr: bool = False, progress: Pro
 
     while True:
         try:
-            return call(formats.parse, Path(path).absolute(), filename, ocr, skip=lost_pages, progress=follow)
+            return call(formats.parse, Path(path).absolute(), filename, ocr, skip=list(lost_pages), progress=follow)
         except _Lost as error:
             if not current or len(lost_pages) == _MAX_LOST_PAGES:
                 raise
             logger.warning("Page %d of a PDF is left out: %s", current, error.code)
-            lost_pages.append(current)
+            lost_pages[current] = error
             current = 0
+        except ParseError as error:
+            # If the lost pages were all there was, their loss is the reason.
+            raise next(iter(lost_pages.values()), error) from None
 
 
 def call(function: Callable[..., T], *args: Any, progress: Progress | None = None, **kwargs: Any) -> T:
@@ -146,7 +149,7 @@ def _answer(
         return "error", error
     except Exception:
         logger.exception("A reader failed")
-        return "error", ParseError("crashed")
+        return "error", _Lost("crashed")
 
 
 def _exit_with_parent() -> None:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
 from lxml import etree
 
-from sources.parsing.cleaning import close_up_chinese
+from sources.parsing.cleaning import RAISED, close_up_chinese
 from sources.parsing.errors import ParseError
 from sources.parsing.passages import Block, Paragraph
 from sources.parsing.types import Kind
 
-Element = etree._Element
-_RAISED = str.maketrans("0123456789−–-+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
+Element: TypeAlias = etree._Element
 
 
 def parse_xml(data: bytes) -> Element:
@@ -34,7 +34,7 @@ def text_of(element: Element | None) -> str:
 
 def raised(text: str, before: str) -> str:
     """A superscript as text: after a digit it must not read as a longer number."""
-    return text.translate(_RAISED) if before[-1:].isdigit() else text
+    return text.translate(RAISED) if before[-1:].isdigit() else text
 
 
 def mark_exponents(root: Element) -> None:

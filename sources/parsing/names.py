@@ -14,7 +14,8 @@ AFFILIATION = re.compile(
 )
 _NOT_A_TITLE = re.compile(
     r"^(?:microsoft (?:word|powerpoint)|untitled|no title|unknown|powerpoint|word document|slide ?\d|document ?\d*$"
-    r"|presentation ?\d*$|title$|doi\b|pii\b|\W*$)|\.(?:docx?|pdf|dvi|tex|indd|qxd|rtf|pptx?|e?ps|odt)$|\d\.\.\d|^\S*[_\\]\S*$",
+    r"|presentation ?\d*$|title$|doi\b|pii\b|\W*$)"
+    r"|\.(?:docx?|pdf|dvi|tex|indd|qxd|rtf|pptx?|e?ps|odt)$|\d\.\.\d|^\S*[_\\]\S*$",
     re.IGNORECASE,
 )
 _PLACEHOLDER_DOI = re.compile(r"(?i)n{4}|x{4}|/0+(?:\.0+)?$|1122445\.1122456")

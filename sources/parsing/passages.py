@@ -97,12 +97,13 @@ def _sections(blocks: Iterable[Block], title: str) -> list[_Section]:
 
 def _section_passages(section: _Section) -> Iterator[Passage]:
     names = [heading.text for heading in section.path]
-    name = " › ".join(names[:1] + names[1:][-1:])
+    listing = any(map(references.is_heading, names))
+    name = "" if listing else " › ".join(names[:1] + names[1:][-1:])
     abstract_room = _MAX_ABSTRACT if any(ABSTRACT.fullmatch(part) for part in names) else 0
     # Captions, tables and notes are kept apart, so that they never interrupt the running text.
     by_kind: dict[Kind, list[list[Sentence]]] = {}
     previous: Kind | None = None
-    for paragraph in _without_references(section.paragraphs, any(map(references.is_heading, names))):
+    for paragraph in _without_references(section.paragraphs, listing):
         kind = paragraph.kind
         if abstract_room > 0 and kind == "body":
             kind, abstract_room = "abstract", abstract_room - len(paragraph.text)

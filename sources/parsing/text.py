@@ -20,6 +20,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*+\n|\n(?=[ \t]*+(?:[-*•]|\d{1,3}[.)]
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    check_text_size(len(data) // 4)
     match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if match is None:
         raise ParseError("not_text")

@@ -68,6 +68,22 @@ def test_line_end_hyphens_are_mended_and_real_ones_kept(read):
         assert words in text
 
 
+def test_a_line_of_statistics_at_the_top_of_a_page_stays_in_its_sentence(read):
+    opening = "The animals in the northern lake were heavier than the animals in the southern lake in both of the years"
+    statistics = "(OR = 1.25, 95% CI 1.10–1.42, p < 0.001; OR = 1.31, 95% CI 1.12–1.55, p < 0.01, n = 240, df = 2)."
+    parsed = read(make_pdf(f"{' '.join(prose(3))}\n{opening}", f"{statistics} {' '.join(prose(3, 3))}"))
+    assert texts(parsed) == [*prose(3), f"{opening} {statistics}", *prose(3, 3)]
+
+
+def test_a_drop_cap_joins_its_word(read):
+    sheets = Sheets()
+    text = " ".join(prose(6))
+    sheets.line(text[0], 72, 213, 32)
+    for row, line in enumerate(wrap(text[1:], 400)):
+        sheets.line(line, 92 if row < 2 else 72, 200 + 13 * row)
+    assert texts(read(sheets.bytes())) == prose(6)
+
+
 def test_an_exponent_does_not_become_a_longer_number(read):
     sheets = Sheets()
     text = sheets.canvas.beginText(72, 500)

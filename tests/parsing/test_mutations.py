@@ -100,7 +100,7 @@ SAMPLES = {
 def test_mutated_files(read, name):
     data, rng = SAMPLES[name](), random.Random(name)
     mutations = [mutated, mutated_inside] if data.startswith(b"PK") else [mutated]
-    assert any([survives(read, mutate(data, rng), name) for mutate in mutations for _ in range(40)])
+    assert sum(survives(read, mutate(data, rng), name) for mutate in mutations for _ in range(40)) > 0
 
 
 @pytest.mark.corpus

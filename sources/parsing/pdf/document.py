@@ -50,6 +50,8 @@ def read(path: Path, ocr: bool, progress: Progress, skip: Collection[int]) -> Pa
     # PDFium opens what it can of a file that was cut short, and shows the rest as empty pages.
     if (blank > len(parsed.ocr_pages) or parsed.unread_pages) and damage(path) == "truncated":
         raise ParseError("truncated")
+    if len(parsed.unread_pages) == count and not ocr:
+        raise ParseError("damaged")
     printed = _lay_out(sheets, info, parsed) if sheets else {}
     parsed.page_labels = page_labels(printed, stated_labels)
     return parsed

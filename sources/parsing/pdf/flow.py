@@ -127,7 +127,9 @@ def _is_worth_keeping(text: str, kind: Kind) -> bool:
         return False
     if not MATH.search(text) or "://" in text:
         return True
-    return wordiness(text) > (0.12 if ends_sentence(text) or text[-1] in ":," else 0.4)
+    if ends_sentence(text) or text[-1] in ":,":
+        return wordiness(text) > 0.05 or (text[0].isupper() and text.isascii())
+    return wordiness(text) > 0.4 or wordiness(text) * len(text) > 40
 
 
 def _located(text: str, span: tuple[int, int], starts: list[int], lines: list[Line]) -> Sentence:

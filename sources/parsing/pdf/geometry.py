@@ -130,7 +130,12 @@ def _is_fraction(pieces: list[Piece]) -> bool:
     *before, upper, lower = pieces
     left, right = upper.lefts[0] - lower.lefts[0], lower.rights[-1] - upper.rights[-1]
     clear = not before or min(upper.lefts[0], lower.lefts[0]) - before[0].rights[-1] > 0.15 * upper.size
-    return clear and lower.baseline - upper.baseline > 0.7 * lower.size and abs(left - right) < 0.2 * lower.size
+    return (
+        clear
+        and upper.size < 1.2 * lower.size
+        and lower.baseline - upper.baseline > 0.7 * lower.size
+        and abs(left - right) < 0.2 * lower.size
+    )
 
 
 @dataclass(slots=True)

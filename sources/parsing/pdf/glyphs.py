@@ -7,11 +7,10 @@ from itertools import islice
 
 import pypdfium2 as pdfium
 
-from sources.parsing.cleaning import ACCENTS
+from sources.parsing.cleaning import ACCENTS, RAISED
 
 _STRAY_ACCENT = re.compile(rf"[{''.join(ACCENTS)}](?<=\s.)(?!\S)")
-_DIGITS = re.compile(r"\d[.,]?(?:\r\n)?[−–-]?\d+(?:[,–-]\d+)*")
-_RAISED = str.maketrans("0123456789−–-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻")
+_DIGITS = re.compile(r"\d[\d.,−–-]*(?:\r\n[\d,−–-]*)?\d")
 # TeX's symbol fonts leave these without a character, or draw them from two.
 _TEX = {"\x0f": ("MI", "ϵ"), "6=": ("SY", " ≠"), "\rc": ("SY", " ©")}
 _TEX_GLYPH = re.compile("|".join(_TEX))
@@ -58,4 +57,4 @@ def _with_exponent(digits: re.Match[str], layer: pdfium.PdfTextPage) -> str:
         ),
         len(digits[0]),
     )
-    return digits[0][:first] + digits[0][first:].translate(_RAISED)
+    return digits[0][:first] + digits[0][first:].translate(RAISED)

@@ -3,7 +3,7 @@
 import re
 
 from sources.parsing import references
-from sources.parsing.pdf.paragraphs import NUMBERED, Run, wordiness
+from sources.parsing.pdf.paragraphs import BULLET, NUMBERED, Run, wordiness
 from sources.parsing.pdf.style import Style
 from sources.parsing.sections import ABSTRACT, is_main_section, is_section_name
 
@@ -26,7 +26,8 @@ def is_named_heading(run: Run, style: Style) -> bool:
         return False
     if stands_out:
         return line.size > style.size * 0.85 or text.isupper()
-    subsection = "." in (number["number"] or "") or (line.uniform and line.font != style.font and text[1] == ".")
+    lettered = line.uniform and line.font != style.font and text[0].isalpha() and "." in number[0]
+    subsection = lettered or "." in (number["number"] or "")
     return (subsection or style.rough) and len(text) < 80 and not (run.is_closed or run.full or style.is_small(line))
 
 
@@ -62,7 +63,7 @@ def _leads_text(run: Run, following: list[Run], style: Style) -> bool:
     alone = len(run.lines) == 1 and not run.full and text[-1] not in ":：" and len(text) < 70 and line.uniform
     beneath = 0 < after.first.baseline - line.baseline < 3 * line.size and abs(after.first.x0 - line.x0) < 2 * line.size
     set_off = line.font != style.font or after.first.baseline - line.baseline > 1.3 * style.leading * line.size
-    return alone and beneath and set_off and len(after.lines) > 1 and after.is_prose
+    return alone and beneath and set_off and not BULLET.match(text) and len(after.lines) > 1 and after.is_prose
 
 
 def _set_levels(headings: list[Run]) -> None:

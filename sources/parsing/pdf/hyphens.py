@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from itertools import pairwise
 
 from sources.parsing.pdf.geometry import HYPHEN, Line
 
@@ -35,7 +36,7 @@ class Joiner:
         self.words = {token.strip(_PUNCTUATION) for token in _key(" ".join(tokens)).split()}
         for compound in [word for word in self.words if "-" in word]:
             parts = compound.split("-")
-            self.words.update(parts, map("-".join, zip(parts, parts[1:], strict=False)))
+            self.words.update(parts, map("-".join, pairwise(parts)))
 
     def join(self, lines: list[Line]) -> tuple[str, list[int]]:
         """The lines as one text, and where each starts in it."""

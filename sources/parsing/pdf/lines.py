@@ -1,6 +1,7 @@
 """Join pieces into lines, leaving out line numbers and parting columns that were drawn row by row."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import pairwise
 
 from sources.parsing.pdf.geometry import HYPHEN, Frame, Line, Piece, is_running_text
@@ -9,7 +10,7 @@ from sources.parsing.pdf.geometry import HYPHEN, Frame, Line, Piece, is_running_
 def build_lines(frame: Frame, pieces: list[Piece]) -> list[Line]:
     rows: list[list[Piece]] = []
     main = None
-    for piece in _without_line_numbers(pieces):
+    for piece in _with_drop_caps(_without_line_numbers(pieces)):
         if main and _continues(rows[-1][-1], main, piece):
             rows[-1].append(piece)
             if piece.size > 1.15 * main.size or (piece.font and piece.size > 0.9 * main.size):
@@ -23,9 +24,7 @@ def _continues(last: Piece, main: Piece, piece: Piece) -> bool:
     size = max(main.size, piece.size)
     rise = abs(piece.baseline - main.baseline)
     gap = piece.lefts[0] - last.rights[-1]
-    if piece.size > 2.2 * main.size and len(main.text) > 3:
-        return False
-    if main.size > 2.2 * piece.size and len(main.text) > 1:
+    if size > 2.2 * min(main.size, piece.size) and len(main.text) > 1:
         return False
     if rise < 0.55 * size:
         # Stacked scripts step back a little.
@@ -40,6 +39,24 @@ def _continues(last: Piece, main: Piece, piece: Piece) -> bool:
 def _is_overprint(last: Piece, piece: Piece) -> bool:
     """Text drawn twice to look bold."""
     return last.text == piece.text and abs(last.lefts[0] - piece.lefts[0]) + abs(last.baseline - piece.baseline) < 2
+
+
+def _with_drop_caps(pieces: list[Piece]) -> list[Piece]:
+    """A paragraph's large first letter belongs to the highest of the lines beside it."""
+    for cap in [piece for piece in pieces if piece.size > 17 and len(piece.text) == 1 and piece.text.isupper()][:5]:
+        beside = [
+            piece
+            for piece in pieces
+            if piece.font
+            and piece.size < cap.size / 2
+            and abs(piece.lefts[0] - cap.rights[-1]) < piece.size
+            and -2 < cap.baseline - piece.baseline < 0.7 * cap.size
+        ]
+        if len(beside) > 1:
+            first = min(beside, key=lambda piece: piece.baseline)
+            letter = replace(cap, baseline=first.baseline, size=first.size, rights=first.lefts[:1])
+            pieces = [part for p in pieces if p is not cap for part in ((letter, p) if p is first else (p,))]
+    return pieces
 
 
 def _without_line_numbers(pieces: list[Piece]) -> list[Piece]:

@@ -54,7 +54,7 @@ def recognise(page: pdfium.PdfPage, number: int) -> tuple[Frame, list[Piece]] | 
         return None
     if _is_upside_down(image, quads):
         turns, image = turns + 2, np.rot90(image, 2)
-        quads = np.roll(np.float32(image.shape[1::-1]) - quads, 2, axis=1)
+        quads = np.roll(np.array(image.shape[1::-1], np.float32) - quads, 2, axis=1)
     read = _engine().recognize_txt(_crops(image, quads))
     across, down = _sides(quads)
     longest = quads[np.argsort(-across)[:15]]
@@ -87,7 +87,7 @@ def _find_lines(image: np.ndarray) -> np.ndarray:
         quads = engine.detect_and_crop(np.asarray(small), {})[1].boxes
     except RapidOCRError:
         return np.zeros((0, 4, 2), np.float32)
-    return np.float32(quads * (np.array(image.shape[1::-1]) / small.size))
+    return (quads * (np.array(image.shape[1::-1]) / small.size)).astype(np.float32)
 
 
 def _sides(quads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -75,8 +75,7 @@ def sheet_runs(sheet: Sheet, style: Style) -> Iterator[Run]:
         if len(stack.lines) < 3:
             edge = next((x1 for x0, x1 in edges if x0 - 3 < stack.lines[0].x0 < x1 and edge < x1 + 3), edge)
         runs: list[Run] = []
-        for line in stack.lines:
-            role = _role(line)
+        for line, role in zip(stack.lines, _roles(stack.lines), strict=True):
             if (runs and role == runs[-1].role != "row" and not _starts_paragraph(runs[-1], line, edge, style)) or (
                 runs and _is_inline(runs[-1], line, role, edge)
             ):
@@ -93,6 +92,17 @@ def _right_edges(stacks: list[Stack]) -> list[tuple[float, float]]:
     """The extent of the sheet's longest paragraphs, by which short ones are judged."""
     longest = sorted((stack.lines for stack in stacks if len(stack.lines) > 2), key=len, reverse=True)[:8]
     return [(min(line.x0 for line in lines), max(line.x1 for line in lines)) for lines in longest]
+
+
+def _roles(lines: list[Line]) -> list[Role]:
+    """A line of statistics that is set flush with the text under it opens that text."""
+    roles = [_role(line) for line in lines]
+    for index in reversed(range(len(lines) - 1)):
+        line, below = lines[index], lines[index + 1]
+        flush = not line.gaps and line.size == below.size and -2.5 * line.size < line.x0 - below.x0 < 2
+        if flush and roles[index] in ("formula", "scrap") and (ends_sentence(line.text) or line.x1 > below.x1 - 40):
+            roles[index] = "body" if is_running_text(below.text) else roles[index]
+    return roles
 
 
 def _role(line: Line) -> Role:

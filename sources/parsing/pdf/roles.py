@@ -54,6 +54,8 @@ def _is_loose(run: Run, title: list[Line], style: Style) -> bool:
         return run.role != "caption"
     if is_named_heading(run, style):
         return False
+    if len(run.lines) < 3 and all(any(width > 1.1 for _, width in line.gaps) for line in run.lines):
+        return True
     if run.first.size == style.size:
         return not (run.is_closed or run.text[-1] in ":：" or (run.full and is_running_text(run.text[:200])))
     return not run.is_prose
@@ -73,18 +75,18 @@ def _settle(group: list[Run], before: str | None, after: str | None, style: Styl
         end -= 1
     inner = group[start:end]
     rows = [run for run in inner if run.role == "row" and _LETTERS.search(run.text)]
+    in_formula = any(run.role == "formula" for run in inner)
     if "table" in (before, after) and (after != "figure" or rows):
         if after == "figure":
             inner = inner[: inner.index(rows[-1]) + 1]
         inner = _table([line for run in inner for line in run.lines])
     elif "figure" in (before, after):
         inner = [run for run in inner if _is_text(run, style) and (after != "figure" or is_running_text(run.text))]
-    elif len(rows) > 1 and sum(wordiness(run.text) > 0.05 and not _UNMAPPED.search(run.text) for run in rows) > 1:
+    elif sum(not in_formula or (wordiness(run.text) > 0.05 and not _UNMAPPED.search(run.text)) for run in rows) > 1:
         inner = _table([line for run in inner if run.role != "formula" for line in run.lines])
     elif len(inner) == 1 and _is_plain_formula(inner[0]):
         inner[0].role = "body"
     else:
-        in_formula = any(run.role == "formula" for run in inner)
         for run in inner:
             if in_formula and not is_running_text(run.text) and not style.is_bold(run.first):
                 run.role = "formula"

@@ -91,7 +91,7 @@ class _Layer:
         return mend(text, self.layer, self._font)
 
     def _fill(self, getter: Callable[..., int], indexes: list[int], dtype: type, columns: int, *at: int) -> np.ndarray:
-        table = np.zeros((len(indexes), columns), dtype)
+        table: np.ndarray = np.zeros((len(indexes), columns), dtype)
         start, row = table.ctypes.data, columns * table.itemsize
         addresses = [range(start + column * table.itemsize, start + table.nbytes, row) for column in at]
         deque(map(getter, repeat(self.address), indexes, *addresses), maxlen=0)
@@ -120,7 +120,7 @@ class _Layer:
             if not rank or (count > 2 and count / len(sample) * len(self.text) > _SIDEWAYS_CHARACTERS)
         ]
 
-    def _upright(self, x: np.ndarray, y: np.ndarray, turn: int) -> tuple[np.ndarray, np.ndarray]:
+    def _upright(self, turn: int, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         left, bottom, right, top = self.crop
         distances = (x - left, top - y, right - x, y - bottom)
         return distances[-turn % 4], distances[(1 - turn) % 4]
@@ -129,10 +129,9 @@ class _Layer:
         text, starts, lasts = self.text, self.starts.tolist(), self.lasts.tolist()
         if not starts:
             return [], []
-        origins = self._fill(_ORIGIN, starts, np.float64, 2, 0, 1)
         boxes = self._fill(_LOOSE_BOX, lasts, np.float32, 4, 0)
-        x, y = self._upright(origins[:, 0], origins[:, 1], turn)
-        corners_x, corners_y = self._upright(boxes[:, ::2], boxes[:, 1::2], turn)
+        x, y = self._upright(turn, *self._fill(_ORIGIN, starts, np.float64, 2, 0, 1).T)
+        corners_x, corners_y = self._upright(turn, boxes[:, ::2], boxes[:, 1::2])
         right, height = np.maximum(corners_x.max(axis=1), x), np.ptp(corners_y, axis=1)
         gap = x[1:] - right[:-1]
         apart = (abs(gap) > 0.55 * height[:-1]) | (abs(np.diff(y)) > 0.25 * height[:-1])
@@ -148,9 +147,9 @@ class _Layer:
         samples = [
             word.start() + (word[0][0] == " ") if word else span[0] for word, span in zip(inner, spans, strict=True)
         ]
-        extent_x, extent_y = (float(side.max()) for side in self._upright(*np.reshape(self.crop, (2, 2)).T, turn))
+        extent_x, extent_y = (float(side.max()) for side in self._upright(turn, *np.reshape(self.crop, (2, 2)).T))
         offsets, lefts, rights = array("i", starts), _compact(x), _compact(right)
-        baselines = self._upright(*self._fill(_ORIGIN, samples, np.float64, 2, 0, 1).T, turn)[1].tolist()
+        baselines = self._upright(turn, *self._fill(_ORIGIN, samples, np.float64, 2, 0, 1).T)[1].tolist()
         heights = np.maximum.reduceat(height, firsts).round(1).tolist()
         pieces, across = [], []
         for first, end, span, word, baseline, tallest, size, direction in zip(
@@ -162,7 +161,7 @@ class _Layer:
                 if word and not size / 4 < tallest < size * 3:  # bitmap fonts state no usable size
                     size = tallest
                 last = word and _LAST_WORD.match(text, *span)
-                fonts = (self._font(word.start()), self._font(last.end() - 1)) if word and last else ("", "")
+                font, last_font = (self._font(word.start()), self._font(last.end() - 1)) if word and last else ("", "")
                 where = offsets[first:end], lefts[first:end], rights[first:end]
-                pieces.append(Piece(text[span[0] : span[1]], baseline, max(size, 1), *fonts, *where))
+                pieces.append(Piece(text[span[0] : span[1]], baseline, max(size, 1), font, last_font, *where))
         return pieces, across

@@ -32,7 +32,8 @@ def find_title(sheet: Sheet, stated: str, margins: list[str], style: Style) -> l
     groups = _groups([line for line in sheet.lines if line.baseline < 0.7 * sheet.frame.height], style)
     journal = " ".join(squeezed(text) for text in margins if re.search(r"(?:19|20)\d\d", text))
     wanted = squeezed(stated)
-    best, best_score = [], 0.0
+    best: list[Line] = []
+    best_score = 0.0
     for index, group in enumerate(groups):
         text, line = clean_typeset(" ".join(line.text for line in group)), group[0]
         key = squeezed(text)
@@ -99,7 +100,8 @@ def find_authors(sheet: Sheet, title: list[Line], style: Style) -> list[dict[str
     below = [line for line in below if line.x1 > left or not style.is_small(line)]
     below.sort(key=lambda line: (round(line.baseline / 4), line.x0))
     byline: list[str] = []
-    first = previous = None
+    first: Line | None = None
+    previous: Line | None = None
     addresses: list[Line] = []
     for line in takewhile(lambda line: not _starts_text(line, style), below[:40]):
         for cell in _byline_cells(line):
@@ -111,7 +113,7 @@ def find_authors(sheet: Sheet, title: list[Line], style: Style) -> list[dict[str
             if in_address or AFFILIATION.search(text):
                 addresses.append(cell)
             elif first or names_in(text):
-                wrapped = previous and is_beneath(previous, cell, 1.6)
+                wrapped = previous is not None and is_beneath(previous, cell, 1.6)
                 wrapped = wrapped and not (names_in(byline[-1].split(",")[-1]) and names_in(text.split(",")[0]))
                 byline.append(text if wrapped else ", " + text)
                 first, previous = first or cell, cell
