@@ -1,12 +1,14 @@
-"""The four commands, as processes, with a real server and workers."""
+"""The four commands and an upload, with a real server and workers."""
 
+import io
 import json
+import zipfile
 
 import pytest
 
 from tests.support.pdfs import make_pdf
 from tests.support.registry_standins import ArxivStandin, CrossrefStandin
-from tests.support.stack import Stack
+from tests.support.stack import Stack, wait_for
 from tests.support.zotero_directory import REAL_DIRECTORY
 from tests.support.zotero_standin import ZoteroStandin
 
@@ -78,3 +80,15 @@ def test_one_paper_from_arxiv_a_doi_and_a_bibliography(world, tmp_path):
     assert result.returncode == 1 and "This is not a DOI" in result.stdout
     assert member.api().get(f"/workspaces/{member.slug}/papers").json()["count"] == 1
     assert titles(member, q="tunnels") == {"Moles"}
+
+
+def test_a_zip_sent_from_the_browser(world):
+    member = world.member()
+    with zipfile.ZipFile(export := io.BytesIO(), "w") as archive:
+        archive.writestr("a.bib", "@article{terns, title = {Terns}, file = {files/a.pdf}}")
+        archive.writestr("files/a.pdf", make_pdf("Terns fly farthest."))
+    reply = member.web().post(f"{member.url}sources/bibliography/import/", files={"file": ("a.zip", export.getvalue())})
+    job = reply.headers["Location"].strip("/").rpartition("/")[2]
+    ended = "SELECT status FROM sources_importjob WHERE id = %s AND finished_at IS NOT NULL"
+    assert wait_for(lambda: world.sql(ended, [job]), "the import") == [("done",)]
+    assert titles(member, q="farthest") == {"Terns"}

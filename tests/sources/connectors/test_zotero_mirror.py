@@ -114,6 +114,7 @@ def test_notes_and_highlights_come_in_only_when_asked_for(way):
     assert [(hit.document_id, "1043" in hit.section) for hit in shared.hits("frigatebirds")] == [(str(notes.id), True)]
     assert shared.hits("salaries")
 
+    shared.refresh()  # the first one after a change of settings reads everything
     library.erase(highlight)
     assert shared.refresh() == {swifts: "updated"}
     assert shared.hits("unblinded") and not shared.hits("frigatebirds")
