@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 ID_NAMES = ("request_id", "run_id", "task_id")
+_SECRET_PATH = re.compile(r"/(setup|invitation|reset)/\S+")
 
 _ids: ContextVar[dict[str, str] | None] = ContextVar("log_ids", default=None)
 logger = logging.getLogger("citedrag.request")
@@ -42,6 +44,8 @@ class ContextFilter(logging.Filter):
         ids = {name: current(name) for name in ID_NAMES}
         # Django logs 4xx and 5xx responses after the middleware has left its context.
         ids["request_id"] = ids["request_id"] or getattr(getattr(record, "request", None), "request_id", "")
+        if record.name.startswith("django."):  # it logs the path of a refused request, which may be a live link
+            record.msg, record.args = _SECRET_PATH.sub(r"/\1/[hidden]", record.getMessage()), None
         record.__dict__.update(ids, ids="".join(f" {name}={value}" for name, value in ids.items() if value))
         return True
 

@@ -190,6 +190,35 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
+EMAIL_HOST = environment.text("CITEDRAG_SMTP_HOST")  # with none, links are shown to be passed on by hand
+EMAIL_PORT = environment.number("CITEDRAG_SMTP_PORT", 587)
+EMAIL_HOST_USER = environment.text("CITEDRAG_SMTP_USER")
+EMAIL_HOST_PASSWORD = environment.text("CITEDRAG_SMTP_PASSWORD")
+_mail_security = environment.choice("CITEDRAG_SMTP_SECURITY", "starttls", "tls", "none")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail_security == "starttls", _mail_security == "tls"
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = environment.text("CITEDRAG_MAIL_FROM", EMAIL_HOST_USER or "citedrag@localhost")
+
+_oidc_url = environment.text("CITEDRAG_OIDC_URL")
+OIDC_NAME = _oidc_url and environment.text("CITEDRAG_OIDC_NAME", "OpenID Connect")
+if _oidc_url:
+    INSTALLED_APPS += [
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    SOCIALACCOUNT_ADAPTER = "citedrag.workspaces.oidc.Adapter"
+    _oidc_app = {
+        "provider_id": "team",
+        "name": OIDC_NAME,
+        "client_id": environment.text("CITEDRAG_OIDC_CLIENT_ID"),
+        "secret": environment.text("CITEDRAG_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": _oidc_url, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_oidc_app]}}
+
 # Network
 
 PUBLIC_URL = environment.public_url()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest
 
 from citedrag.workspaces.models import Role, User
@@ -10,7 +11,7 @@ from citedrag.workspaces.models import Role, User
 def navigation(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     if not isinstance(user, User):
-        return {}
+        return {"oidc_name": settings.OIDC_NAME}
     role = getattr(request, "role", 0)
     return {
         "workspace": getattr(request, "workspace", None),
@@ -18,4 +19,5 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "can_edit": role >= Role.EDITOR,
         "is_owner": role >= Role.OWNER,
         "theme": user.theme,
+        "oidc_name": settings.OIDC_NAME,
     }

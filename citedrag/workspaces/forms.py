@@ -1,13 +1,42 @@
-from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from typing import Any
 
-from citedrag.workspaces.models import User, Workspace
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
+from django.utils.translation import gettext_lazy as _
+
+from citedrag.workspaces import throttle
+from citedrag.workspaces.models import Invitation, Role, Token, User, Workspace
 
 
 class NewUserForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username"]
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        assert self.request
+        with throttle.signing_in(self.request, self.cleaned_data.get("username", "")):
+            return super().clean()
+
+
+class InvitationForm(forms.ModelForm):
+    class Meta:
+        model = Invitation
+        fields = ["email", "role"]
+        labels = {"email": _("Email address (optional)")}
+
+
+class TokenForm(forms.ModelForm):
+    class Meta:
+        model = Token
+        fields = ["name", "scope"]
+
+    def __init__(self, data: Any, role: Role) -> None:
+        super().__init__(data)
+        scope: Any = self.fields["scope"]
+        scope.choices = [(value, label) for value, label in scope.choices if value and value <= role]
 
 
 class PreferencesForm(forms.ModelForm):

@@ -3,6 +3,7 @@ import uuid
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -29,6 +30,13 @@ class User(AbstractUser):
 
     def __str__(self) -> str:
         return self.get_full_name() or self.username
+
+    # There is one kind of administrator, so that marking someone as staff is enough.
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        return self.is_active and self.is_staff
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_active and self.is_staff
 
 
 class Workspace(models.Model):
@@ -106,6 +114,34 @@ class Token(models.Model):
     @property
     def role(self) -> Role:
         return Role(min(self.scope, self.membership.role))
+
+
+class Invitation(models.Model):
+    """A link that lets one person join. Only its digest is stored."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # It hangs on its sender's membership: someone who was removed cannot come back by a link that they made.
+    sender = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
+    role = models.PositiveSmallIntegerField(_("role"), choices=Role, default=Role.VIEWER)
+    email = models.EmailField(_("email address"), blank=True)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-expires_at"]
+
+    def __str__(self) -> str:
+        return self.email or str(self.id)
+
+
+class Attempt(models.Model):
+    """A recent try at signing in or at asking for a reset link. Kept here so that all web hosts count together."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    made_at = models.DateTimeField(db_default=Now(), db_index=True)
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class AuditEntry(models.Model):

@@ -11,7 +11,7 @@ from citedrag.workspaces.operations import create_workspace, free_slug
 
 def _token() -> str | None:
     # Derived from the secret key, so every host prints the same link and none is stored.
-    if User.objects.filter(is_superuser=True).exists():
+    if User.objects.filter(is_staff=True).exists():
         return None
     return salted_hmac("citedrag.setup", "first administrator", algorithm="sha256").hexdigest()[:40]
 

@@ -3,10 +3,9 @@
 import uuid
 from typing import Any
 
-from django.conf import settings
 from django.urls import reverse
 
-from citedrag.workspaces import access
+from citedrag.workspaces import access, links
 from runs import conversations, serialize, wording
 from runs.models import Run
 from runs.rendering.turns import citation_url
@@ -22,7 +21,7 @@ Result = dict[str, Any]
 class Tools:
     def __init__(self, request: Any) -> None:
         self._user, self._workspace = request.auth.user, request.auth.workspace
-        self._origin = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+        self._origin = links.origin(request)
 
     def _link(self, route: str, subject: object, **parameters: int) -> str:
         return self._origin + reverse(route, args=[self._workspace.slug, subject], query=parameters)

@@ -15,10 +15,12 @@ from citedrag.workspaces.models import Role, Workspace
 
 @login_required
 def home(request: Any) -> HttpResponse:
-    return redirect(request.user.workspaces.first() or "workspaces:create")
+    if workspace := request.user.workspaces.first():
+        return redirect(workspace)
+    return redirect("workspaces:create") if request.user.is_staff else render(request, "workspaces/nowhere.html")
 
 
-@login_required
+@access.staff_view  # a workspace of one's own would be a way round budgets and invitations
 def create(request: Any) -> HttpResponse:
     form = NewWorkspaceForm(request.POST or None)
     if form.is_valid():

@@ -22,5 +22,5 @@ class Command(RefusingCommand):
             Workspace(slug=slug, name=name).clean_fields()
         except ValidationError as error:
             raise CommandError(error.messages[0]) from None
-        create_workspace(slug, name, list(User.objects.filter(is_superuser=True)))
+        create_workspace(slug, name, list(User.objects.filter(is_staff=True)))
         self.stdout.write(f"Created workspace {slug}.")
