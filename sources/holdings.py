@@ -147,7 +147,8 @@ class Shelf:
             retired += [each for each in holding.documents if each.id not in linked and each.id not in self._prepared]
             holding.documents = [each for each in holding.documents if each.id in linked]
             retitled += [each for each in holding.documents if self._titles.get(each.paper_id) != holding.paper.title]
-            for row in (*holding.items, *holding.documents, *holding.links):
+            rows: list[Any] = [*holding.items, *holding.documents, *holding.links]
+            for row in rows:
                 row.paper = holding.paper
         for document in retired:
             document.status, document.retired_at = Document.Status.RETIRED, timezone.now()

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import ClassVar
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -31,6 +32,8 @@ from sources.parsing import SUFFIXES
 # A name that is not UTF-8 reaches Python as lone surrogates, which PostgreSQL refuses: keys use private characters.
 _TO_KEY = {0xDC00 + byte: 0x10FF00 + byte - 0x80 for byte in range(0x80, 0x100)}
 _FROM_KEY = {private: surrogate for surrogate, private in _TO_KEY.items()}
+# Documents that cannot be read are listed too, so that each is refused with advice rather than passed over in silence.
+LISTED_SUFFIXES = {*SUFFIXES, ".doc", ".rtf", ".odt", ".ppt", ".odp", ".djvu", ".ps", ".mobi", ".caj"}
 _HIDDEN = (".", "~$", "__MACOSX")
 _SHOWN = dict.fromkeys(_FROM_KEY, "?")
 
@@ -84,7 +87,7 @@ class Folder(Connector):
     kind = "folder"
     label = _("Folder on the server")
     description = _("Papers in a folder that the server can read, such as a shared drive.")
-    form = FolderForm
+    form: ClassVar[type[SettingsForm]] = FolderForm
     staff_only = True
     has_item_types = False
     parallel = 1000
@@ -95,9 +98,7 @@ class Folder(Connector):
 
     def check(self) -> str:
         count = len(self._everything)
-        found = ngettext(
-            "Found %(count)d file that can be imported.", "Found %(count)d files that can be imported.", count
-        )
+        found = ngettext("The folder has %(count)d document.", "The folder has %(count)d documents.", count)
         return found % {"count": count}
 
     def collections(self) -> list[Collection]:
@@ -178,7 +179,7 @@ class Folder(Connector):
 
     @cached_property
     def _everything(self) -> list[str]:
-        """Files that can be imported, and folders that could not be read: those then fail with their reason."""
+        """Documents, and folders that could not be read: those then fail with their reason."""
         self._require_root()
         keys, folders = [], [""]
         while folders:
@@ -194,7 +195,9 @@ class Folder(Connector):
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{prefix}{entry.name}/")
-                elif f".{entry.name.rpartition('.')[2].lower()}" in SUFFIXES or self._is_link_to_elsewhere(entry):
+                elif f".{entry.name.rpartition('.')[2].lower()}" in LISTED_SUFFIXES or self._is_link_to_elsewhere(
+                    entry
+                ):
                     keys.append(prefix + entry.name)
         return sorted(map(key_of, keys), key=str.casefold)
 

@@ -45,7 +45,7 @@ def record(works: Sequence[Work], statuses: Sequence[str]) -> None:
         row.documents += work.indexed
         errors = work.errors + work.warnings
         row.errors = records.storable_json([error for error in errors if error["code"] != SCAN_WAITING])
-        if row.first_pass in (Status.CREATED, Status.UPDATED):
+        if row.first_pass and (row.documents or status != Status.FAILED):
             status = row.first_pass
         row.status, row.finished_at, row.claimed_by = status, timezone.now(), ""
         if work.unfinished and not row.second_pass:

@@ -61,7 +61,8 @@ def mark_retractions(task: Task) -> None:
     """Papers are retracted years after they were imported, and Zotero's Web API never says so."""
     from sources.connectors import lookup
 
-    papers = Paper.objects.filter(workspace=task.subject_id, workspace__enrich_metadata=True).exclude(doi="")
+    workspace_id = UUID(task.subject_id)
+    papers = Paper.objects.filter(workspace=workspace_id, workspace__enrich_metadata=True).exclude(doi="")
     papers = papers.exclude(source_items__looked_up__has_key="disagrees")
     for dois in batches(sorted(set(papers.filter(retracted=False).values_list("doi", flat=True))), 500):
         task.note_progress()
@@ -70,7 +71,7 @@ def mark_retractions(task: Task) -> None:
         except SourceError as error:
             raise Refusal(error.code, str(error)) from None
         with transaction.atomic():
-            workspace = jobs.locked(UUID(task.subject_id))
+            workspace = jobs.locked(workspace_id)
             shelf = Shelf(workspace, papers.filter(doi__in=retracted).values_list("id", flat=True))
             for holding in shelf.holdings.values():
                 holding.paper.retracted_doi = holding.paper.doi

@@ -98,6 +98,8 @@ def start_file(source: Source, user: User | None, sent: UploadedFile) -> ImportJ
 def _add_entries(job: ImportJob, entries: Iterable[Entry]) -> ImportJob:
     def reopen() -> bool:
         holdings.lock(job.workspace_id)
+        # What is added to a finished import begins now, and so after any removal made meanwhile.
+        ImportJob.objects.filter(pk=job.pk, status=Status.DONE).update(created_at=Now())
         still_there = ImportJob.objects.filter(pk=job.pk, status__in=(*ImportJob.ACTIVE, Status.DONE))
         return bool(still_there.update(status=Status.RUNNING, finished_at=None))
 

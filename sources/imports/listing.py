@@ -68,7 +68,8 @@ class Listing:
 
     def _changed(self) -> Iterator[Entry]:
         source = self.source
-        known = {key: Known(*rest) for key, *rest in self._known.values_list("key", "version", "children", "removed")}
+        rows = self._known.values_list("key", "version", "children", "removed")
+        known = {key: Known(version, children, removed) for key, version, children, removed in rows}
         changes = self.connector.changes(source.cursor, known)
         keys = list(known) if source.rescan else [key for key in changes.keys if key in known]
         self.cursor = changes.cursor
@@ -76,17 +77,28 @@ class Listing:
         if source.rescan or not changes.quiet:
             new = [key for followed in source.followed for key in self.connector.keys(followed) if key not in known]
             identities = {records.item_identity(source.pk, self.connector.library, key): key for key in new}
-            for identity in source.workspace.tombstones.filter(identity__in=identities).values_list("identity"):
-                del identities[identity[0]]
+            for tombstone in source.workspace.tombstones.filter(identity__in=identities):
+                del identities[tombstone.identity]
             keys += identities.values()
-        gone = []
+        gone, unreadable = [], self._unreadable_files() if keys and not source.rescan else set()
         for entry in self._entries(keys):
             had = known.get(entry.key)
             if isinstance(entry, Gone):
                 gone += [entry] if had and not had.removed else []
+            elif not had and isinstance(entry, Item) and _content(entry) in unreadable:
+                self.unchanged += 1
             elif had or not self._unwanted(entry):
                 yield entry
         yield from gone  # last, so that a file that has only moved is still indexed when its new place is seen
+
+    def _unreadable_files(self) -> set[tuple[str, ...]]:
+        """They made no paper, and would otherwise be read, and fail, at every refresh."""
+        failed = ImportItem.objects.filter(job__source=self.source.pk, status=ImportItem.Status.FAILED, paper=None)
+        lasting = failed.filter(errors__contains=[{"code": "ingest_failed", "transient": False}])
+        contents = (
+            _content(records.from_json(record)) for record in lasting.values_list("record", flat=True) if record
+        )
+        return {content for content in contents if all(content)}
 
     def _entries(self, chosen: Iterable[str | Failure]) -> Iterator[Entry]:
         awaited: dict[str, None] = {}
@@ -113,6 +125,10 @@ class Listing:
 
     def _vetted(self, entry: Entry) -> Entry:
         return Failure(entry.key, error, label_of(entry)) if (error := self._unwanted(entry)) else entry
+
+
+def _content(item: Item) -> tuple[str, ...]:
+    return (item.key, *(attachment.fingerprint for attachment in item.attachments))
 
 
 def chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:

@@ -58,11 +58,11 @@ def candidates(workspace: Workspace, works: Sequence[Work]) -> dict[UUID, set[st
     found: list[tuple[UUID, UUID, str]] = []
     for name in ("doi", "arxiv_id"):
         papers = Paper.objects.filter(**{f"{name}__in": {work.known[name] for work in works if name in work.known}})
-        found += [(*ids, f"{name}:{value}") for *ids, value in papers.values_list("workspace", "id", name)]
+        found += [(row[0], row[1], f"{name}:{row[2]}") for row in papers.values_list("workspace", "id", name)]
     hashes = {part.sha256 for work in works for part in work.parts if part.key != NOTES_KEY}
     # Retired documents too: a file that was moved may leave its old place before it is seen in the new.
     documents = Document.objects.filter(sha256__in=hashes).values_list("workspace", "paper", "sha256")
-    found += [(*ids, f"file:{sha256}") for *ids, sha256 in documents]
+    found += [(workspace_id, paper_id, f"file:{sha256}") for workspace_id, paper_id, sha256 in documents]
     identities = defaultdict(set)
     for workspace_id, paper_id, identity in found:
         if workspace_id == workspace.id:

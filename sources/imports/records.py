@@ -1,6 +1,6 @@
 """Listed items, as the queue keeps them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -31,7 +31,7 @@ def to_json(item: Item) -> dict[str, Any]:
 
 def from_json(record: dict[str, Any]) -> Item:
     attachments = [Attachment(**each) for each in record.get("attachments", ())]
-    return Item(**record | {"attachments": attachments, "notes": [Note(**each) for each in record.get("notes", ())]})
+    return replace(Item(**record), attachments=attachments, notes=[Note(**each) for each in record.get("notes", ())])
 
 
 def storable_json(value: Any) -> Any:

@@ -15,7 +15,9 @@ Status = ImportItem.Status
 
 def read(reader: Reader, works: Sequence[Work]) -> None:
     for work in works:
-        documents = Document.objects.filter(paper=work.row.key, status=Document.Status.READY).select_related("paper")
+        documents = Document.objects.filter(paper=UUID(work.row.key), status=Document.Status.READY).select_related(
+            "paper"
+        )
         for document in documents:
             work.stated = {"title": document.paper.title}
             work.parts.append(part := Part.of(document, NOTES_KEY if document.is_note else ""))

@@ -41,10 +41,11 @@ def list_job(task: Task) -> None:
 
     def still_wanted() -> bool:
         task.note_progress()
-        running = Task.objects.select_for_update(no_key=True).filter(pk=task.pk, status=Task.Status.RUNNING)
-        return running.exists() and bool(holdings.lock(job.workspace_id) and _job_of(task, ImportJob.Status.LISTING))
+        holdings.lock(job.workspace_id)  # on_lost needs it too, so no successor can start before this commits
+        running = Task.objects.filter(pk=task.pk, status=Task.Status.RUNNING)
+        return running.exists() and bool(_job_of(task, ImportJob.Status.LISTING))
 
-    sent_file = job.items.filter(record=None).exclude(held_files=[])
+    sent_file = job.items.filter(record__isnull=True).exclude(held_files=[])
     with transaction.atomic():
         if not still_wanted():
             raise Stopped
@@ -99,11 +100,13 @@ def work_on_job(task: Task) -> None:
 def claim(job: ImportJob, task: Task) -> list[ImportItem]:
     """One large item or many small ones. One that a worker was lost on goes alone, so that only it can be blamed."""
     task.check_stop()
-    waiting = job.items.filter(status=Status.PENDING).select_for_update(skip_locked=True)
-    next_up = list(
-        waiting.order_by("second_pass", "id").values_list("id", "weight", "second_pass", "attempts")[:BATCH_ITEMS]
-    )
-    taken, total = [], 0
+    # Claims take turns. With SKIP LOCKED, one that looks at many rows and takes few would hide the rest from others.
+    if not ImportJob.objects.select_for_update(no_key=True).filter(pk=job.pk, finished_at=None).exists():
+        return []
+    waiting = job.items.filter(status=Status.PENDING).order_by("second_pass", "id")
+    next_up = waiting.values_list("id", "weight", "second_pass", "attempts")[:BATCH_ITEMS]
+    taken: list[int] = []
+    total = 0
     for row_id, weight, second_pass, attempts in next_up:
         total += weight
         alone = second_pass or attempts
@@ -157,6 +160,7 @@ def _file(job: ImportJob, reader: Reader, works: Sequence[Work]) -> None:
 
 def on_lost(task: Task) -> None:
     """Puts the task's items back in the queue, and another task in its place."""
+    assert task.workspace_id
     with suppress(ImportJob.DoesNotExist):
         holdings.lock(task.workspace_id)
         job = ImportJob.objects.get(pk=task.subject_id, finished_at=None)

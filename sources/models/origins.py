@@ -76,8 +76,7 @@ class SourceItem(models.Model):
     listed_at = models.DateTimeField(null=True, blank=True)  # so that a slower, older import cannot undo a newer one
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["key", "source", "library"], name="one_item_per_key")]
-        indexes = [models.Index(fields=["source"], name="item_source")]
+        constraints = [models.UniqueConstraint(fields=["source", "library", "key"], name="one_item_per_key")]
 
     def __str__(self) -> str:
         return self.key
@@ -102,12 +101,12 @@ class DocumentLink(models.Model):
 class Tombstone(models.Model):
     """One identity (DOI, file, source item) of a paper that a member removed. Only a later import by hand lifts it."""
 
-    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="tombstones")
+    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="tombstones", db_index=False)
     identity = models.TextField()
     removed_at = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["identity", "workspace"], name="one_tombstone")]
+        constraints = [models.UniqueConstraint(fields=["workspace", "identity"], name="one_tombstone")]
 
     def __str__(self) -> str:
         return self.identity

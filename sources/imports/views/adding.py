@@ -16,10 +16,11 @@ from citedrag.errors import Refusal
 from citedrag.workspaces import access
 from citedrag.workspaces.models import Role, Workspace
 from sources.connectors import KINDS, connector_class
+from sources.connectors.folder import LISTED_SUFFIXES
 from sources.imports import jobs, origins, results
 from sources.imports.listing import Selection
 from sources.models import ImportItem, ImportJob
-from sources.parsing import SUFFIXES, limits
+from sources.parsing import limits
 
 PAGE_SIZE = 100
 editors = access.workspace_view(Role.EDITOR)
@@ -58,7 +59,7 @@ def add(request: Any, workspace: Workspace, job_id: UUID | None = None) -> HttpR
     context = {
         "kinds": offered_kinds(request.user),
         "jobs": with_counts(newest_jobs(workspace)[:5]),
-        "suffixes": ",".join(SUFFIXES),
+        "suffixes": ",".join(sorted(LISTED_SUFFIXES)),
         "max_bytes": max_bytes,
         "max_megabytes": max_bytes // limits.MB,
     }

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.sources.imports.steps import about
 from tests.support.stack import Stack, wait_for
 
@@ -32,6 +34,7 @@ def test_import_dry_run_and_refresh(stack, root, tmp_path):
     assert unknown.returncode == 1 and "“papers”" in unknown.stderr
 
 
+@pytest.mark.slow
 def test_an_import_carries_on_after_a_power_cut(tmp_path):
     with Stack(tmp_path / "home") as stack:
         member = stack.member()

@@ -144,3 +144,13 @@ def test_small_files_share_their_queries(folder, root):
 
     queries(["first"])
     assert queries([f"many{number}" for number in range(40)]) <= queries(["one", "two"])
+
+
+def test_an_unreadable_file_is_reported_once_and_tried_again_when_it_changes(folder, root):
+    (root / "a.txt").touch()
+    (root / "old.doc").write_bytes(b"\xd0\xcf\x11\xe0")
+
+    assert folder.run(collection="", follow=True) == dict.fromkeys(["a.txt", "old.doc"], "failed ingest_failed")
+    assert (folder.refresh(), folder.job.unchanged) == ({}, 2)
+    fill(root, a="swifts")
+    assert folder.refresh() == {"a.txt": "created"}

@@ -122,6 +122,7 @@ def test_a_source_that_is_down_says_so(client, web, zotero):
     assert "refused the key" in client.get(url("source", web.source.pk)).text
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_zipped_bibliography_is_read_by_a_worker_and_then_let_go(client, workspace, stored):
     bundle = io.BytesIO()
     with zipfile.ZipFile(bundle, "w") as archive:

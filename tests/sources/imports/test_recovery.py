@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.utils import timezone
@@ -11,6 +12,7 @@ from sources.imports.listing import Selection
 from sources.models import ImportJob
 from tests.sources.imports.steps import about, finish, found, sent, while_embedding
 from tests.support.queue import claim, drain
+from tests.support.run_steps import race
 
 pytestmark = pytest.mark.usefixtures("models_dir")
 
@@ -126,3 +128,13 @@ def test_a_due_schedule_refreshes_once_however_long_it_was_missed(folder, root, 
 
     configuring.disconnect(folder.source, editor, remove_papers=False)
     assert not Schedule.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_workers_that_claim_at_once_each_get_an_item(workspace, editor, settings, monkeypatch):
+    settings.WORKERS = {"imports": 4}
+    monkeypatch.setattr(worker, "BATCH_BYTES", 0)
+    job = jobs.start_upload(workspace, editor, sent({f"{number}.txt": about(number) for number in range(4)}))
+
+    claimed = race(*(partial(worker.claim, job, claim("imports")) for _ in range(4)))
+    assert sorted(row.label for (row,) in claimed) == ["0.txt", "1.txt", "2.txt", "3.txt"]

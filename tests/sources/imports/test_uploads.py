@@ -2,7 +2,7 @@ import pytest
 
 from citedrag.dispatch import execution
 from citedrag.errors import Refusal
-from sources import papers
+from sources import papers, upkeep
 from sources.imports import jobs, results
 from sources.models import Document, Paper
 from sources.parsing import limits
@@ -116,3 +116,22 @@ def test_samples_are_labelled_and_import_once(workspace, connect):
     assert set(samples.run(collection="").values()) == {"skipped"}
     assert [title.startswith("Sample: ") for title in workspace.papers.values_list("title", flat=True)] == [True] * 3
     assert samples.hits("canopy")
+
+
+def test_a_removed_file_can_be_dropped_on_the_same_page_again(workspace, editor):
+    finish(job := jobs.start_upload(workspace, editor, sent({"a.txt": about("swifts")})))
+    papers.remove(workspace, editor, [workspace.papers.get().pk])
+
+    assert finish(jobs.start_upload(workspace, editor, sent({"b.txt": about("swifts")}), job=job))["b.txt"] == "created"
+
+
+def test_reindexing_a_scan_never_loses_its_pages(workspace, editor, monkeypatch):
+    upload(workspace, editor, {"a.pdf": scanned(make_pdf(about("swifts").decode(), about("herons").decode()), [2])})
+    with monkeypatch.context() as busy:
+        busy.setattr(jobs, "second_pass_has_room", lambda: False)
+        job = papers.reindex(workspace, editor, [workspace.papers.get().pk])
+        drain("imports")
+    assert found(workspace, "herons")
+
+    upkeep.revive_jobs()
+    assert list(finish(job).values()) == ["updated"] and found(workspace, "herons")
