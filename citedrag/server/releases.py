@@ -13,6 +13,7 @@ from citedrag import home
 from citedrag.errors import Refusal
 
 MARKER = "release"
+OPTIONAL_APPS = ("account", "socialaccount")  # single sign-on: its tables stay when it is switched off
 
 
 def current() -> str:
@@ -46,7 +47,7 @@ def check_data_folder() -> None:
 def check_known(applied: Iterable[tuple[str, str]], what: str, loader: MigrationLoader | None = None) -> None:
     on_disk = (loader or MigrationLoader(None)).disk_migrations
     known = {*on_disk, *(old for migration in on_disk.values() for old in migration.replaces)}
-    if unknown := sorted(set(applied) - known):
+    if unknown := sorted(key for key in applied if key not in known and key[0] not in OPTIONAL_APPS):
         raise Refusal(
             "newer_data",
             f"{what} has a migration that citedrag {current()} does not know ({'.'.join(unknown[-1])}); "

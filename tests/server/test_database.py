@@ -12,6 +12,7 @@ from citedrag import home
 from citedrag.errors import Refusal
 from citedrag.postgres import embedded, programs
 from citedrag.postgres.embedded import EmbeddedPostgres
+from citedrag.server import releases
 
 
 def query(server, sql):
@@ -97,3 +98,9 @@ def test_root_can_use_either_way_of_leaving_root_on_the_same_data(tmp_path, monk
             identities.add(query(server, "SELECT system_identifier FROM pg_control_system()"))
     assert len(identities) == 1
     assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o700
+
+
+def test_migrations_left_by_single_sign_on_do_not_pass_for_a_newer_release():
+    releases.check_known([("socialaccount", "0001_initial"), ("runs", "0001_initial")], "The database")
+    with pytest.raises(Refusal, match=r"later\.0001_initial"):
+        releases.check_known([("later", "0001_initial")], "The database")
