@@ -206,6 +206,18 @@ def test_a_stream_is_not_believed_while_the_server_says_still_running(page, lab,
     expect_one_whole_answer(page)
 
 
+def test_a_stream_that_stays_silent_does_not_hide_the_answer(page, lab):
+    run_id = ask_and_hold(page, lab)
+    page.clock.install()
+    page.route(re.compile("/events"), lambda route: None)
+    with page.expect_request(re.compile("/events")):
+        page.reload()
+    lab.chat.release()
+    lab.await_status(run_id, "completed")
+    page.clock.fast_forward(20_000)
+    expect_one_whole_answer(page)
+
+
 @pytest.mark.parametrize("status", ["completed", "cancelled", "interrupted"])
 def test_after_a_violation_the_page_shows_what_the_server_says(page, lab, status):
     run_id = ask_and_hold(page, lab)

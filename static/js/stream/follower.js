@@ -7,6 +7,7 @@ import { takeSlot } from "./slots.js";
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 5000;
+const LONGEST_SILENCE_MS = 15_000;
 
 function announce(text) {
   document.getElementById("announcer").textContent = text;
@@ -47,7 +48,8 @@ class RunFollower extends HTMLElement {
   }
 
   #carryOn() {
-    if (!this.isConnected || document.hidden || this.#stream) return;
+    if (!this.isConnected || document.hidden) return;
+    if (this.#stream) return this.#watchForSilence();
     if (this.draft && !this.#crowdedOut && !this.#check?.ended) return this.#open();
     if (this.#crowdedOut) this.#setPhase("elsewhere");
     this.#later(() => this.#askServer());
@@ -57,6 +59,12 @@ class RunFollower extends HTMLElement {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(action, this.#pause);
     this.#pause = Math.min(this.#pause * 2, LONGEST_PAUSE_MS);
+  }
+
+  /** A dead connection, or a proxy that holds the stream back, raises no error. */
+  #watchForSilence() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#askServer(), LONGEST_SILENCE_MS);
   }
 
   #open() {
@@ -84,6 +92,7 @@ class RunFollower extends HTMLElement {
     this.#stream = { element, release };
     this.append(element);
     htmx.process(element);
+    this.#watchForSilence();
   }
 
   #close() {
@@ -105,6 +114,7 @@ class RunFollower extends HTMLElement {
       this.#startAfresh();
       return this.#lose();
     }
+    this.#watchForSilence();
     if (kind === "run_started") this.#setPhase("working");
     if (kind === "answer_reset") this.draft.reset();
     if (kind === "answer_delta") this.draft.append(data.text);
@@ -129,6 +139,7 @@ class RunFollower extends HTMLElement {
     if (!this.isConnected) return;
     if (turn) return this.#replaceTurn(turn);
     if (turn === null) {
+      this.#close();
       this.#setPhase("lost");
       return this.#later(() => this.#askServer());
     }
