@@ -5,7 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from django.conf import settings
+
+from citedrag import encoders
 from citedrag.dispatch.database import patiently
+from citedrag.encoders import runtime
 from citedrag.providers import budgets
 from citedrag.providers.chat.client import Client, Meter
 from citedrag.providers.chat.types import ChatError, Resolved
@@ -31,7 +35,12 @@ def for_run(run: Run, *, resolved: Resolved | None, emit: Emit, check_stop: Call
     calls = patiently(budgets.calls, run.pk) if run.attempt > 1 else []
     meter = _RunMeter(run, emit, check_stop, calls)
     chat = Client(resolved, meter) if resolved else None
-    return Collaborators(WorkspaceLibrary(run.workspace, meter), chat, emit, check_stop, calls)
+    return Collaborators(WorkspaceLibrary(run.workspace, meter), chat, infer, emit, check_stop, calls)
+
+
+def infer(pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+    """The model is loaded on first use, so a team that only quotes never has it in memory."""
+    return runtime.load(settings.MODELS_DIR, encoders.ENGLISH_ENTAILMENT).classify(pairs).tolist()
 
 
 class _RunMeter(Meter):

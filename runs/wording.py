@@ -16,12 +16,15 @@ REASONS = {
     "no_citation": _("It cites no source."),
     "invented_citation": _("It cites a number that the model was never shown."),
     "number": _("The cited text does not give the number %(detail)s."),
+    "number_misplaced": _("The cited text gives %(detail)s, but for something else."),
     "unit": _("The cited text gives %(detail)s in another unit."),
     "name": _("The cited text does not name %(detail)s."),
     "negation": _("One of this sentence and the cited text denies what the other says (“%(detail)s”)."),
     "direction": _("It says “%(detail)s” where the cited text says the opposite."),
     "quotation": _("The cited text does not hold the words “%(detail)s”."),
     "off_topic": _("The cited text seems to be about something else."),
+    "contradicted": _("The cited text seems to say otherwise."),
+    "goes_beyond": _("It seems to say more than the cited text does."),
     "judged_unsupported": _("The model judged that the source does not bear it out. %(detail)s"),
 }
 
@@ -79,8 +82,8 @@ def notice(stored: Mapping[str, Any]) -> str:
         return _not_found(stored["searched"], stored["without_text"])
     if code == "index_pending":
         return ngettext(
-            "%(count)d paper is still being indexed, so it was searched only by keyword, and not across languages.",
-            "%(count)d papers are still being indexed, so they were searched only by keyword, and not across languages.",
+            "%(count)d paper is still being indexed, so it was searched only by keyword, not across languages.",
+            "%(count)d papers are still being indexed, so they were searched only by keyword, not across languages.",
             stored["count"],
         ) % {"count": stored["count"]}
     values = {name: ", ".join(map(str, value)) if isinstance(value, list) else value for name, value in stored.items()}

@@ -15,6 +15,7 @@ _LEADING_MARKERS = re.compile(r"(?:[*_]*\s*\[(?:\d+|\?)\])+[.。]?")
 _EMPHASIS = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)|`")
 _LABEL = re.compile(r"(\*\*|__)[^*_]+\1[:：]?")
 _WORD = re.compile(rf"[{CJK}]{{1,2}}|[^\W_{CJK}]+")
+_SAYS_NOTHING = re.compile(r"\W*(?:yes|no|sources?|references?|是的?|不是|否|来源)?\W*", re.I)
 _LONGEST_HEADING = 10  # words
 _LONGEST_LEAD_IN = 20
 _SOURCES = r"(?:papers?|evidence|sources?|passages?|excerpts?|sentences|texts?|context|documents?)"
@@ -37,23 +38,28 @@ class Statement:
     text: str  # without markers or emphasis
     cited: tuple[int, ...]
     has_invented_marker: bool
-    heading: str = ""  # of its table: it may name what the cells only count
+    in_table: bool
 
 
 def statements(answer: str) -> list[Statement]:
     # Code and maths are masked, so that nothing inside them ends a line, a cell or a sentence.
     masked = _VERBATIM.sub(_mask, answer)
-    found, table_heading = [], ""
+    found: list[Statement] = []
+    in_table = False
     for line in _LINE.finditer(masked):
         start, end = line.span("body")
         if "|" in line["body"] and _TABLE_RULE.match(masked, end) and not any(markers(line["body"])):
-            table_heading = plain(answer[start:end])
+            in_table = True
             continue
-        table_heading = table_heading if "|" in line["body"] else ""
+        in_table = in_table and "|" in line["body"]
         is_title = "#" in line["prefix"] or bool(_LABEL.fullmatch(line["body"]))
-        for span in _row_parts(masked, start, end) if table_heading else _sentences(masked, start, end):
-            statement = _statement(answer, *span, table_heading)
-            if _needs_source(statement, masked[slice(*span)], is_title):
+        for span in _row_parts(masked, start, end) if in_table else _sentences(masked, start, end):
+            statement = _statement(answer, *span, in_table)
+            if found and not re.search(r"\w", statement.text) and not masked[found[-1].end : span[0]].strip():
+                # Markers on a line of their own belong to the sentence above.
+                if statement.cited or statement.has_invented_marker:
+                    found[-1] = _statement(answer, found[-1].start, span[1], found[-1].in_table)
+            elif _needs_source(statement, masked[slice(*span)], is_title):
                 found.append(statement)
     return found
 
@@ -92,16 +98,17 @@ def _row_parts(masked: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         start = last.end()
 
 
-def _statement(answer: str, start: int, end: int, heading: str) -> Statement:
+def _statement(answer: str, start: int, end: int, in_table: bool) -> Statement:
     numbers = [marker["number"] for marker in markers(answer[start:end])]
     cited = tuple(dict.fromkeys(int(number) for number in numbers if number != "?"))
-    return Statement(start, end, plain(answer[start:end]), cited, "?" in numbers, heading)
+    return Statement(start, end, plain(answer[start:end]), cited, "?" in numbers, in_table)
 
 
 def _needs_source(statement: Statement, masked: str, is_title: bool) -> bool:
-    if statement.cited or statement.has_invented_marker:
-        return True
     words, text = len(_WORD.findall(masked)), statement.text
+    if statement.cited or statement.has_invented_marker:
+        # A bare "Yes [1]" would pass every check, since there is nothing in it to compare.
+        return statement.has_invented_marker or not _SAYS_NOTHING.fullmatch(text)
     if text.endswith((":", "：")) and words <= _LONGEST_LEAD_IN and not re.search(r"\d", text):
         return False
     is_short_title = is_title and words <= _LONGEST_HEADING

@@ -1,8 +1,14 @@
 """The word lists of the checks, in English and Chinese."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def _counted(text: str, first: int, step: int = 1) -> dict[str, int]:
+    return {word: first + step * place for place, word in enumerate(text.split())}
 
 
 NEGATORS = _words(
@@ -16,6 +22,7 @@ SOFT_NEGATORS = _words(
     "limited poor poorly prevent prevents prevented dispensable failure null except impossible difficult avoid avoids "
     "avoided excluded exclude missing 相似 相当 相同 难以"
 )
+NEGATIVE_WORD = re.compile(r"(?:un(?!der|i)|non|in(?:sig|eff|suff|ab|ad|con|act|acc))\w{4}")
 NOT_NEGATING = _words("only just least doubt matter") | _words(
     "不同 不仅 不断 不过 不少 不但 不管 不论 不久 非常 非洲 南非 未来 无论 无数 无线"
 )
@@ -41,11 +48,13 @@ OPPOSITES = [
             "increase increment rise rose risen raise higher high highest elevate elevation greater greatest more most "
             "larger large largest bigger grow grew gain enhance boost upregulate promote stimulate activate induce "
             "accelerate amplify augment expand exceed above over double stronger longer maximum maximize maximise "
-            "improve upward up many 增加 增长 增大 增强 增多 提高 提升 升高 上升 更高 较高 高于 最高 大于 更多 最大 促进 上调",
+            "improve upward up many 增加 增长 增大 增强 增多 "
+            "提高 提升 升高 上升 更高 较高 高于 最高 大于 更多 最大 促进 上调",
             "decrease decrement fall fell fallen lower low lowest reduce reduction less lesser least fewer fewest "
-            "smaller small smallest decline drop diminish lose lost downregulate inhibit suppress repress attenuate "
+            "smaller small smallest decline drop diminish lose lost loss downregulate inhibit suppress repress attenuate "
             "deplete shrink below under halve weaker shorter minimum minimize minimise impair downward down few "
-            "减少 减小 减弱 降低 下降 更低 较低 低于 最低 小于 更少 最小 抑制 下调",
+            "减少 减小 减弱 "
+            "降低 下降 更低 较低 低于 最低 小于 更少 最小 抑制 下调",
         ),
         (
             "improve better best good superior outperform benefit beneficial advantage ameliorate alleviate protect "
@@ -81,13 +90,20 @@ OPPOSITES = [
         ("upper top", "lower bottom"),
         ("add addition", "remove removal"),
         ("true", "false"),
+        ("symptomatic", "asymptomatic"),
         ("safe safer", "dangerous"),
         ("men male boy 男性", "women female girl 女性"),
         ("> ≥", "< ≤"),
     ]
 ]
-NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis", "ab", "a", "anti", "de")
+NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis", "ab", "anti", "de")
 OPPOSED_PREFIXES = [("hyper", "hypo"), ("over", "under"), ("up", "down"), ("pre", "post"), ("intra", "inter")]
+
+# Ordinary words that end as the names of drugs do.
+NOT_SUBSTANCES = _words(
+    "baseline decline determine examine combine machine routine pipeline guideline outline medicine provide "
+    "contain remain maintain retain explain domain certain control protocol program problem system detail"
+)
 
 # Enough to tell that a sentence in Latin letters is not English.
 FUNCTION_WORDS = {
@@ -99,3 +115,19 @@ FUNCTION_WORDS = {
     "it": _words("il la gli le di del della e è sono una nel nei per con che dei ha"),
     "nl": _words("de het een en van zijn niet met voor werd bij dat op"),
 }
+
+NUMBER_WORDS = _counted(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen",
+    0,
+) | _counted("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+SCALES = {"hundred": 1e2, "thousand": 1e3, "k": 1e3, "K": 1e3, "million": 1e6, "M": 1e6, "billion": 1e9, "B": 1e9}
+SCALES |= {"trillion": 1e12, "千": 1e3, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8}
+# These give a number when a source has them, but a claim may use them loosely.
+IMPLIED_NUMBERS = (
+    {"half": 50, "halved": 50, "一半": 50, "quarter": 25, "single": 1, "dozen": 12, "decade": 10, "tripled": 3}
+    | dict.fromkeys(["twice", "double", "doubled", "twofold", "both", "pair"], 2)
+    | _counted("first second third fourth fifth sixth seventh eighth ninth tenth", 1)
+    | _counted("I II III IV", 1)
+    | _counted("January February March April May June July August September October November December", 1)
+)

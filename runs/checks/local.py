@@ -1,21 +1,21 @@
-"""The checks that need no model. They find disagreements; finding none proves nothing."""
+"""The checks that send no text anywhere. They find disagreements; finding none proves nothing."""
 
+import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from runs.checks import polarity, quantities, words
-from runs.checks.words import Word
-from sources.parsing.sentences import CJK
+from runs.checks import names, numbers, polarity, support, words
+from runs.checks.support import Infer, Signs
 
-# The share of a claim's content words that its sources must have. Set on SciFact's training claims.
+# Where the inference model cannot be asked, the share of a claim's content words that its sources must have.
 LEAST_COVERAGE = 0.45
+SHORTEST_QUOTATION = 3  # words; fewer are a term in scare quotes
 
-_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」|«([^»]+)»')
+_QUOTED = re.compile(r'(?<![\w"])"([^"]+)"|“([^”]+)”|「([^」]+)」|«([^»]+)»')
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]*\]")
-_SHORTEST_QUOTATION = 3  # words; fewer are a term in scare quotes
-_NAME = re.compile(rf"[^\W_{CJK}]+(?:[-‐]\d+[^\W_{CJK}]*)*")
-_AUTHORS = re.compile(r"\b[A-Z][\w-]+ et al\.?,?(?: \(?(?:19|20)\d\d\)?)?")
 
 
 class Finding(NamedTuple):
@@ -23,32 +23,98 @@ class Finding(NamedTuple):
     detail: str = ""
 
 
-def disagreement(claim: str, sources: Sequence[str], background: str = "") -> Finding | None:
-    """`background` is the sources' titles and neighbouring sentences. It can supply a name, but no result."""
-    if any(_squeezed(claim) == _squeezed(source) for source in sources):
+@dataclass(frozen=True)
+class Comparison:
+    """A claim and what it cites. The title and the nearby sentences may say who "we" are and what "it" is."""
+
+    claim: str
+    sources: Sequence[str]
+    title: str = ""
+    nearby: str = ""
+
+    def disagreement(self, infer: Infer | None) -> Finding | None:
+        """Give no `infer` for a claim that is not a sentence, such as a table row."""
+        if any(_squeezed(self.claim) == _squeezed(source) for source in self.sources):
+            return None
+        if self.is_across_languages:
+            return self._quotation() or self._number()
+        if found := self.plain_disagreement():
+            return Finding("off_topic") if self._coverage < LEAST_COVERAGE / 2 else found
+        if infer is None or words.language(self.claim) != "en":
+            return Finding("off_topic") if self._coverage < LEAST_COVERAGE else self._opposition or self._unknown_name
+        signs = self.signs(infer)
+        return None if support.is_borne_out(signs) else self._likeliest_reason(signs)
+
+    @cached_property
+    def is_across_languages(self) -> bool:
+        return {words.language(source) for source in self.sources} != {words.language(self.claim)}
+
+    def plain_disagreement(self) -> Finding | None:
+        """One that no other sign can outweigh."""
+        if found := self._quotation() or self._number():
+            return found
+        if phrase := polarity.edited_negation(self._row, self._rows):
+            return Finding("negation", phrase)
+        if word := polarity.changed_direction(self._row, self._rows, polarity.SAME_WORDING):
+            return Finding("direction", word)
+        name = names.swapped(self._row, self._rows, self._known)
+        return Finding("name", name) if name else None
+
+    def signs(self, infer: Infer) -> Signs:
+        claim = numbers.in_units_of(self.sources, self.claim)
+        inferred = support.inference(claim, self._row, self.sources, self._rows, self.title, infer)
+        return Signs(self._coverage, *inferred, bool(self._opposition), bool(self._unknown))
+
+    def _likeliest_reason(self, signs: Signs) -> Finding:
+        if signs.coverage < LEAST_COVERAGE:
+            return Finding("off_topic")
+        unexplained = Finding("contradicted" if signs.contradiction > math.log(0.5) else "goes_beyond")
+        return self._opposition or self._unknown_name or unexplained
+
+    def _quotation(self) -> Finding | None:
+        given = _letters(" ".join([*self.sources, self.title]))
+        languages = {words.language(source) for source in self.sources}
+        for match in _QUOTED.finditer(self.claim):
+            quoted = match[match.lastindex or 0]
+            is_checkable = len(words.read(quoted)) >= SHORTEST_QUOTATION and words.language(quoted) in languages
+            if is_checkable and not all(_letters(part) in given for part in _OMISSION.split(quoted)):
+                return Finding("quotation", quoted[:100])
         return None
-    if is_across_languages(claim, sources):
-        return _quotation(claim, sources, background) or _numbers(claim, sources, background)
-    row, rows = words.read(claim), [words.read(source) for source in sources]
-    if coverage(row, rows, words.read(background)) < LEAST_COVERAGE:
-        return Finding("off_topic")
-    if found := _quotation(claim, sources, background) or _numbers(claim, sources, background):
-        return found
-    if phrase := polarity.changed_negation(row, rows):
-        return Finding("negation", phrase)
-    if word := polarity.changed_direction(row, rows):
-        return Finding("direction", word)
-    return _names(claim, " ".join([*sources, background]))
 
+    def _number(self) -> Finding | None:
+        found = numbers.disagreement(self.claim, self.sources, self.title)
+        return found and Finding(*found)
 
-def is_across_languages(claim: str, sources: Sequence[str]) -> bool:
-    return {words.language(source) for source in sources} != {words.language(claim)}
+    @cached_property
+    def _row(self) -> words.Row:
+        return words.read(self.claim)
 
+    @cached_property
+    def _rows(self) -> list[words.Row]:
+        return [words.read(source) for source in self.sources]
 
-def coverage(claim: list[Word], sources: list[list[Word]], background: list[Word]) -> float:
-    wanted = {word.key for word in claim if word.key}
-    given = {word.key for source in sources for word in source}
-    return len(wanted & given) / len(wanted) if wanted else 1
+    @cached_property
+    def _known(self) -> words.Row:
+        return [word for row in self._rows for word in row]
+
+    @cached_property
+    def _coverage(self) -> float:
+        return support.coverage(self._row, self._rows, words.read(self.title))
+
+    @cached_property
+    def _unknown(self) -> list[int]:
+        return names.unknown(self._row, self._known + words.read(f"{self.title} {self.nearby}"))
+
+    @cached_property
+    def _unknown_name(self) -> Finding | None:
+        return Finding("name", self._row[self._unknown[0]].text) if self._unknown else None
+
+    @cached_property
+    def _opposition(self) -> Finding | None:
+        if phrase := polarity.unmatched_negation(self._row, self._rows):
+            return Finding("negation", phrase)
+        word = polarity.changed_direction(self._row, self._rows, polarity.SAME_PLACE)
+        return Finding("direction", word) if word else None
 
 
 def _squeezed(text: str) -> str:
@@ -57,45 +123,3 @@ def _squeezed(text: str) -> str:
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", words.tidy(text).casefold())
-
-
-def _quotation(claim: str, sources: Sequence[str], background: str) -> Finding | None:
-    given = _letters(" ".join([*sources, background]))
-    for match in _QUOTED.finditer(claim):
-        quoted = match[match.lastindex or 0]
-        is_checkable = len(words.read(quoted)) >= _SHORTEST_QUOTATION and any(
-            not is_across_languages(quoted, [source]) for source in sources
-        )
-        if is_checkable and not all(_letters(part) in given for part in _OMISSION.split(quoted)):
-            return Finding("quotation", quoted[:100])
-    return None
-
-
-def _numbers(claim: str, sources: Sequence[str], background: str) -> Finding | None:
-    given = [each for source in sources for each in (*quantities.quantities(source), *quantities.loose_numbers(source))]
-    for claimed in quantities.quantities(claim):
-        if claimed.is_spelled and claimed.readings == (1,):
-            continue
-        if not any(quantities.agrees(claimed, each) for each in given):
-            return Finding(
-                "unit" if any(quantities.same_number(claimed, each) for each in given) else "number", claimed.text
-            )
-    return None
-
-
-def _names(claim: str, given: str) -> Finding | None:
-    letters = _letters(given)
-    initials = "".join(word.lower[0] for word in words.read(given) if word.key)
-    for match in _NAME.finditer(claim):
-        name = match[0]
-        is_symbol = sum(map(str.isupper, name)) >= 2 or (name[0].isalpha() and any(map(str.isdigit, name)))
-        is_proper = name.istitle() and len(name) > 2 and bool(re.search(r"[a-z,] \Z", claim[: match.start()]))
-        bare = _letters(name).removesuffix("s")
-        if (
-            (is_symbol or is_proper)
-            and bare not in letters
-            and bare not in initials
-            and words.stem(bare)[:5] not in letters
-        ):
-            return Finding("name", name)
-    return None

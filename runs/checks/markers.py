@@ -6,12 +6,14 @@ from collections.abc import Iterator
 INVENTED = "[?]"
 LONGEST_MATHS = 1_000
 
-# Dollars follow Pandoc's rule, so that "$5 [1] or $6 [2]" is not maths.
+# Dollars follow Pandoc's rule, so that "$5 [1] or $6 [2]" is not maths. Streaming waits for the closing dollar,
+# so after what may be a price it does not wait long.
+INLINE_MATHS = r"(?:\d[^$\n]{0,40}|[^$\s\d][^$\n]{0,300})"
 VERBATIM = (
     r"```(?s:.*?)```"
     r"|`[^`\n]+`"
     rf"|\$\$[^$]{{1,{LONGEST_MATHS}}}\$\$"
-    rf"|\$(?!\s)[^$\n]{{1,{LONGEST_MATHS}}}(?<![\s\\])\$(?!\d)"
+    rf"|\${INLINE_MATHS}(?<![\s\\])\$(?!\d)"
     rf"|\\\((?s:.{{1,{LONGEST_MATHS}}}?)\\\)"
     rf"|\\\[(?s:.{{1,{LONGEST_MATHS}}}?)\\\]"
     r"|\\[\\$`]"

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from runs.checks import lexicon
-from runs.checks.words import Word, matching_words, resemblance, shared_run, stem
-
-Row = list[Word]
+from runs.checks.words import Row, matching_words, resemblance, shared_run, stem
 
 # Below this resemblance, two words are not taken to speak of the same thing.
 SAME_PLACE = 1.0
-# This many words in unbroken order show that a claim follows its source's wording.
+# From this resemblance, or this many words in unbroken order, a claim follows its source's wording.
 SAME_WORDING = 3
 
 _HELPERS = frozenset(["do", "does", "did", "to", "a", "an", "any", "of"])
@@ -21,29 +19,30 @@ for _scale, _ends in enumerate(lexicon.OPPOSITES):
             _SIDES.setdefault(stem(_each), set()).add((_scale, _side))
 
 
-def changed_negation(claim: Row, sources: list[Row]) -> str | None:
-    """The denying words that only one side has."""
-    return _edited_negation(claim, sources) or _unmatched_negation(claim, sources)
-
-
-def changed_direction(claim: Row, sources: list[Row]) -> str | None:
-    """The claim's word whose place in the source is taken by its opposite."""
+def changed_direction(claim: Row, sources: list[Row], least: float) -> str | None:
+    """The claim's word whose place in a source, by at least this resemblance, is taken by its opposite."""
     for at, word in enumerate(claim):
-        opposed, agreeing = 0.0, 0.0
         for source in sources:
             for there, other in enumerate(source):
-                if (relation := _relation(word.lower, other.lower)) < 0:
-                    # "Not higher" does not contradict "lower".
-                    if _is_denied(claim, at) == _is_denied(source, there):
-                        opposed = max(opposed, resemblance(claim, at, source, there))
-                elif relation > 0:
-                    agreeing = max(agreeing, resemblance(claim, at, source, there) + 0.01)
-        if opposed >= SAME_PLACE and opposed > MARGIN * agreeing:
-            return word.text
+                # "Not higher" does not contradict "lower".
+                if _relation(word.lower, other.lower) < 0 and _is_denied(claim, at) == _is_denied(source, there):
+                    fit = resemblance(claim, at, source, there)
+                    # Either word may have a better partner that points its own way.
+                    if fit >= least and fit > max(_agreement(claim, at, sources), _agreement(source, there, [claim])):
+                        return word.text
     return None
 
 
-MARGIN = 1.3
+def _agreement(row: Row, at: int, others: list[Row]) -> float:
+    return max((fit for fit, _other, _there in _partners(row, at, others)), default=0)
+
+
+def _partners(row: Row, at: int, others: list[Row]) -> Iterator[tuple[float, Row, int]]:
+    """The words that are the same as this one or point the same way, each with its resemblance."""
+    for other in others:
+        for there, word in enumerate(other):
+            if _relation(row[at].lower, word.lower) > 0:
+                yield resemblance(row, at, other, there), other, there
 
 
 @lru_cache(maxsize=50_000)
@@ -71,12 +70,8 @@ def _prefix_opposes(one: str, other: str) -> bool:
     )
 
 
-def _negators(row: Row) -> Iterator[int]:
-    for at, word in enumerate(row):
-        following = row[at + 1].lower if at + 1 < len(row) else ""
-        is_nitric_oxide = word.text == "NO"
-        if word.lower in lexicon.NEGATORS and following not in lexicon.NOT_NEGATING and not is_nitric_oxide:
-            yield at
+def _negators(row: Row) -> list[int]:
+    return [at for at, word in enumerate(row) if word.lower in lexicon.NEGATORS and word.text != "NO"]  # nitric oxide
 
 
 def _is_denied(row: Row, at: int) -> bool:
@@ -96,7 +91,7 @@ def _denies_anything(row: Row) -> bool:
     )
 
 
-def _edited_negation(claim: Row, sources: list[Row]) -> str | None:
+def edited_negation(claim: Row, sources: list[Row]) -> str | None:
     """The same wording, but for a negator. This holds however many other negations the sentence has."""
     for at in _negators(claim):
         if _fits_better_without(claim, at, sources):
@@ -117,26 +112,26 @@ def _fits_better_without(row: Row, at: int, others: list[Row]) -> int:
 
 def _fit_without(row: Row, at: int, other: Row) -> int:
     """The longest run of `other` that reads as `row` does around its negator, once that is taken out."""
-    before = at - 2 if at and row[at - 1].lower in _HELPERS else at - 1
+    lefts = [at - 1] + [at - 2] * (at > 0 and row[at - 1].lower in _HELPERS)  # "did not"
+    rights = [at + 1] + [at + 2] * (at + 1 < len(row) and row[at + 1].lower in _HELPERS)  # "failed to"
     best = 0
     for gap in range(len(other) + 1):
-        for left, right in {
-            (at - 1, at + 1),
-            (before, at + 1),
-            (before, at + 2 if at + 1 < len(row) and row[at + 1].lower in _HELPERS else at + 1),
-        }:
-            # Another small word may stand where the negator did: "with" for "without", "a" for "no".
-            for width in (0, 1) if gap < len(other) and not other[gap].key else (0,):
-                if any(word.lower in lexicon.NEGATORS for word in other[max(0, gap - 1) : gap + width]):
-                    continue
-                leading = matching_words(row, left, other, gap - 1, -1)
-                trailing = matching_words(row, right, other, gap + width, 1)
-                if (leading or (left < 0 and gap == 0)) and (trailing or right == len(row)):
-                    best = max(best, leading + trailing)
+        # A small word may stand where the negator did: "with" for "without", "a" for "no".
+        for end in [gap] + [gap + 1] * (gap < len(other) and not other[gap].key):
+            trailing = max(matching_words(row, right, other, end, 1) for right in rights)
+            if not (trailing or at + 1 == len(row)) or _has_negator(other[max(0, gap - 2) : end]):
+                continue
+            leading = max(matching_words(row, left, other, gap - 1, -1) for left in lefts)
+            if leading or at == gap == 0:
+                best = max(best, leading + trailing)
     return best
 
 
-def _unmatched_negation(claim: Row, sources: list[Row]) -> str | None:
+def _has_negator(row: Row) -> bool:
+    return any(word.lower in lexicon.NEGATORS for word in row)
+
+
+def unmatched_negation(claim: Row, sources: list[Row]) -> str | None:
     """In other words: one side denies a word, and the other has that word in the same place and denies nothing."""
     for at in _negators(claim):
         place = _closest(claim, _denied_word(claim, at), sources)
@@ -153,6 +148,8 @@ def _unmatched_negation(claim: Row, sources: list[Row]) -> str | None:
 
 
 def _denied_word(row: Row, negator: int) -> int | None:
+    if any(word.lower in lexicon.NOT_NEGATING for word in row[negator + 1 : negator + 2]):  # "not only"
+        return None
     following = range(negator + 1, min(len(row), negator + 5))
     return next((at for at in following if row[at].key and not row[at].lower.endswith("ly")), None)
 
@@ -160,13 +157,7 @@ def _denied_word(row: Row, negator: int) -> int | None:
 def _closest(claim: Row, at: int | None, sources: list[Row]) -> tuple[Row, int] | None:
     if at is None or not claim[at].key:
         return None
-    places = [
-        (resemblance(claim, at, source, there), source, there)
-        for source in sources
-        for there, word in enumerate(source)
-        if word.key == claim[at].key or _relation(word.lower, claim[at].lower) > 0
-    ]
-    best = max(places, key=lambda place: place[0], default=None)
+    best = max(_partners(claim, at, sources), key=lambda partner: partner[0], default=None)
     return best[1:] if best and best[0] >= SAME_PLACE else None
 
 

@@ -24,7 +24,7 @@ _SPELLINGS = [
         (r"\bcan['’]t\b", "cannot"),
         (r"n['’]t\b", " not"),
         (r"\b(up|down|non|over|under|pre|post)[-‐‑](?=[a-z]{3})", r"\1"),
-        (r"\bno\.(?= ?\d)|\bor not\b", ""),
+        (r"\bno\.(?= ?\d)|(?<=whether )or not\b|\bor not(?! \w)", ""),
     ]
 ]
 _BRITISH = re.compile(r"(?<=\w\w)o(?=ur)ur|[ao]e(?=\w{2})|(?<=\w{3}[iy])s(?=e|ing|ation)")
@@ -36,6 +36,9 @@ class Word(NamedTuple):
     key: str  # shared by the forms of a word; empty for one with no content
 
 
+Row = list[Word]
+
+
 def tidy(text: str) -> str:
     text = normalise(text)
     for pattern, replacement in _SPELLINGS:
@@ -43,7 +46,7 @@ def tidy(text: str) -> str:
     return text
 
 
-def read(text: str) -> list[Word]:
+def read(text: str) -> Row:
     return [_word(each) for each in _WORD.findall(tidy(text))]
 
 
@@ -53,27 +56,24 @@ def stem(word: str) -> str:
     return next(iter(terms(american)), word) if word.isascii() else word
 
 
-def resemblance(claim: list[Word], at: int, source: list[Word], there: int) -> float:
+def resemblance(claim: Row, at: int, source: Row, there: int) -> float:
     """How alike the surroundings of two words are. Near words count most, and those on the same side."""
-    score = 0.0
-    around = [(index - there, source[index].key) for index in _nearby(source, there)]
+    score = shared_run(claim, at, source, there) / 2
     for index in _nearby(claim, at):
-        offset, key = index - at, claim[index].key
-        matches = [
-            (1 if offset * other > 0 else 0.4) / max(abs(offset), abs(other)) ** 0.5
-            for other, each in around
-            if each == key
-        ]
-        score += max(matches, default=0) if key else 0
-    return score + shared_run(claim, at, source, there) / 2
+        offset = index - at
+        others = [each - there for each in _nearby(source, there) if source[each].key == claim[index].key != ""]
+        score += max(
+            ((1 if offset * other > 0 else 0.4) / max(abs(offset), abs(other)) ** 0.5 for other in others), default=0
+        )
+    return score
 
 
-def shared_run(claim: list[Word], at: int, source: list[Word], there: int) -> int:
+def shared_run(claim: Row, at: int, source: Row, there: int) -> int:
     """How many words next to the two are the same, in unbroken order."""
     return sum(matching_words(claim, at + step, source, there + step, step) for step in (-1, 1))
 
 
-def matching_words(claim: list[Word], at: int, source: list[Word], there: int, step: int) -> int:
+def matching_words(claim: Row, at: int, source: Row, there: int, step: int) -> int:
     count = 0
     while count < REACH and 0 <= at < len(claim) and 0 <= there < len(source) and _same(claim[at], source[there]):
         count, at, there = count + 1, at + step, there + step
@@ -104,5 +104,5 @@ def _same(one: Word, other: Word) -> bool:
     return one.lower == other.lower or (bool(one.key) and stem(one.lower) == stem(other.lower))
 
 
-def _nearby(words: list[Word], at: int) -> list[int]:
+def _nearby(words: Row, at: int) -> list[int]:
     return [index for index in range(max(0, at - REACH), min(len(words), at + REACH + 1)) if index != at]

@@ -76,7 +76,7 @@ def gather(state: State, runtime: Runtime[Collaborators]) -> State:
         # The rewriting may have replaced "this paper" with a description that names no title.
         as_asked = intent.kind(state["question"]) == kind and intent.names_no_paper(state["question"])
         gathered = gathering.summary(context, state["question"] if as_asked else question, history, filters)
-    elif kind == intent.WHICH_PAPERS:
+    elif kind == intent.WHICH_PAPERS and len(filters.get("paper_ids") or ()) != 1:
         gathered = gathering.which_papers(context, question, filters)
     if gathered is None:
         kind = intent.SEARCH

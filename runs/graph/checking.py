@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from citedrag.providers.chat.types import Chat, ChatError, estimate_tokens
-from runs.checks import local
 from runs.checks.claims import Statement, statements
+from runs.checks.local import Comparison, Finding
 from runs.graph import prompts
 from runs.graph.cited import Cited, Claim
 from runs.graph.context import Collaborators, Sentence
@@ -14,14 +14,17 @@ LONGEST_REASON = 300
 REPLY_TOKENS_PER_CLAIM = 40
 
 
-def check_locally(written: Cited, evidence: Sequence[Sentence] = ()) -> Cited:
+def check_locally(context: Collaborators, written: Cited, evidence: Sequence[Sentence] = ()) -> Cited:
     """`written` with its claims. `evidence` from a cited sentence's passage may say what its "it" refers to."""
     cited = {each["number"]: each for each in written["citations"]}
-    return {**written, "claims": [_claim(each, cited, evidence) for each in statements(written["answer"])]}
+    return {
+        **written,
+        "claims": [_claim(context, each, cited, evidence) for each in statements(written["answer"])],
+    }
 
 
 def check(context: Collaborators, written: Cited, evidence: Sequence[Sentence] = ()) -> Cited:
-    checked = check_locally(written, evidence)
+    checked = check_locally(context, written, evidence)
     cited = {each["number"]: each for each in written["citations"]}
     passed = [claim for claim in checked["claims"] if claim["verdict"] == "supported"]
     if passed and context.chat and context.chat.judges:
@@ -36,19 +39,20 @@ def has_support(checked: Cited) -> bool:
     return any(claim["verdict"] == "supported" for claim in checked["claims"])
 
 
-def _claim(statement: Statement, cited: dict[int, Sentence], evidence: Sequence[Sentence]) -> Claim:
+def _claim(
+    context: Collaborators, statement: Statement, cited: dict[int, Sentence], evidence: Sequence[Sentence]
+) -> Claim:
+    context.check_stop()
     numbers = [number for number in statement.cited if number in cited]
-    sources = [cited[number] for number in numbers]
-    quotes = [source["quote"] for source in sources]
     if statement.has_invented_marker or len(numbers) < len(statement.cited):
-        verdict, finding = "uncited", local.Finding("invented_citation")
-    elif not sources:
-        verdict, finding = "uncited", local.Finding("no_citation")
-    elif found := local.disagreement(statement.text, quotes, _background(statement, sources, evidence)):
-        verdict, finding = "doubtful", found
+        verdict, finding = "uncited", Finding("invented_citation")
+    elif not numbers:
+        verdict, finding = "uncited", Finding("no_citation")
     else:
-        translated = local.is_across_languages(statement.text, quotes)
-        verdict, finding = "supported", local.Finding("other_language" if translated else "local_only")
+        comparison = _comparison(statement, [cited[number] for number in numbers], evidence)
+        found = comparison.disagreement(None if statement.in_table else context.infer)
+        passed = Finding("other_language" if comparison.is_across_languages else "local_only")
+        verdict, finding = ("doubtful", found) if found else ("supported", passed)
     return Claim(
         text=statement.text,
         start=statement.start,
@@ -60,10 +64,15 @@ def _claim(statement: Statement, cited: dict[int, Sentence], evidence: Sequence[
     )
 
 
-def _background(statement: Statement, sources: list[Sentence], evidence: Sequence[Sentence]) -> str:
+def _comparison(statement: Statement, sources: list[Sentence], evidence: Sequence[Sentence]) -> Comparison:
     passages = {source["passage_id"] for source in sources}
-    around = [each["quote"] for each in evidence if each["passage_id"] in passages]
-    return "\n".join([*(f"{each['title']}\n{each['section']}" for each in sources), statement.heading, *around])
+    nearby = [each["quote"] for each in evidence if each["passage_id"] in passages]
+    return Comparison(
+        claim=statement.text,
+        sources=[source["quote"] for source in sources],
+        title=". ".join(dict.fromkeys(source["title"] for source in sources)),
+        nearby=" ".join([*(source["section"] for source in sources), *nearby]),
+    )
 
 
 def _entry(number: int, claim: Claim, cited: dict[int, Sentence]) -> str:

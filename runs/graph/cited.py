@@ -86,13 +86,12 @@ def join(parts: Iterable[Cited | str], separator: str = "\n\n", numbering: Numbe
 
 def model_record(context: Collaborators, writer: str | None = None) -> dict[str, Any]:
     """The final state's `model` and `tokens`, and `notices` that says if the model changed on the way."""
-    models = list(dict.fromkeys(model for model, _tokens in context.calls))
-    writer = (context.chat.model if context.chat else "") if writer is None else writer
-    changed = len({*models, context.chat.model if context.chat else ""}) > 1
+    current = context.chat.model if context.chat else ""
+    models = list(dict.fromkeys([*(model for model, _tokens in context.calls), current]))
     return {
-        "model": writer,
+        "model": current if writer is None else writer,
         "tokens": sum(tokens for _model, tokens in context.calls),
-        "notices": [{"code": "model_changed", "models": models}] if changed else [],
+        "notices": [{"code": "model_changed", "models": list(filter(None, models))}] if len(models) > 1 else [],
     }
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Protocol
 
 from citedrag.providers.chat.types import Chat
+from runs.checks.support import Infer
 
 # A sentence of a paper, with the fields that `sources.search.evidence` gives it. A citation adds `number`.
 Sentence = dict[str, Any]
@@ -15,15 +17,17 @@ Notice = dict[str, Any]
 @dataclass(frozen=True)
 class Found:
     sentences: list[Sentence]  # the ones worth quoting, best first
-    context: list[Sentence]  # every sentence of the best passages
+    context: list[Sentence]  # every sentence of the best passages, the most needed passage first
     answerable: bool
     nearest: list[Sentence]
     coverage: dict[str, int]  # counts of papers: searched, without_text, pending
 
     @property
     def for_model(self) -> list[Sentence]:
-        """What a chat model should read, best first."""
-        return [*self.sentences, *sorted(self.context, key=lambda sentence: -sentence["score"])]
+        """What a chat model should read, best first: the point of each passage, then the rest of them."""
+        passages = groupby(self.context, lambda sentence: sentence["passage_id"])
+        points = [max(sentences, key=lambda sentence: sentence["score"]) for _passage, sentences in passages]
+        return [*self.sentences, *points, *self.context]
 
 
 class Library(Protocol):
@@ -48,6 +52,7 @@ class Library(Protocol):
 class Collaborators:
     library: Library
     chat: Chat | None
+    infer: Infer
     emit: Callable[[str, dict[str, Any]], None]
     check_stop: Callable[[], None]
     calls: list[tuple[str, int]] = field(default_factory=list)  # model and tokens of each chat call, in any attempt

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from runs.checks.markers import INVENTED, LONGEST_MATHS, VERBATIM
+from runs.checks.markers import INLINE_MATHS, INVENTED, LONGEST_MATHS, VERBATIM
 from runs.graph.cited import Numbering
 from runs.graph.context import Sentence
 from runs.graph.prompts import NOT_FOUND
 
 LONGEST_RANGE = 30
 
-_OPEN, _CLOSE = r"(?:\\\[|\[\[?|[【［])", r"(?:\\\]|\]\]?|[】］])"
+_OPEN, _CLOSE = r"(?:\\\[|\[(?P<doubled>\[)?|[【［])", r"(?(doubled)\])(?:\\\]|[\]】］])"
 _ITEM = r"(?:\^|(?i:sources?|evidence|sentences?|refs?\.?|s) ?)?\d{1,9}"
 _BETWEEN = r" ?(?:[,;，、；]|[-–—~]|,? ?and) ?"
 _TOKEN = re.compile(rf"{_OPEN} ?(?P<numbers>{_ITEM}(?:{_BETWEEN}{_ITEM})*)(?:†[^\]】\n]{{0,30}})? ?{_CLOSE}|{VERBATIM}")
@@ -19,7 +19,7 @@ _START = re.compile(r"[\[【［\\`$]")
 # The start of a token whose end has not arrived, or that one more character could change.
 _UNFINISHED = re.compile(
     rf"(?:{_OPEN}[^\]】］\n]{{0,200}}\]?|\\|`{{1,2}}|```(?s:(?!```).)*|`[^`\n]*"
-    rf"|\$\$[^$]{{0,{LONGEST_MATHS}}}\$?|\$(?:(?!\s)[^$\n]{{1,{LONGEST_MATHS}}}\$?)?"
+    rf"|\$\$[^$]{{0,{LONGEST_MATHS}}}\$?|\$(?:{INLINE_MATHS}\$?)?"
     rf"|\\\((?s:(?!\\\)).){{0,{LONGEST_MATHS + 1}}}|\\\[(?s:(?!\\\]).){{0,{LONGEST_MATHS + 1}}})\Z"
 )
 _RANGE = re.compile(r"(\d+)(?: ?[-–—~] ?\D{0,10}(\d+))?")

@@ -89,6 +89,7 @@ def summary(
     overviews = [context.library.overview(paper["paper_id"]) for paper in papers]
     return {
         **nothing(),
+        "coverage": {"searched": len(papers), "without_text": 0},
         "quotes": [sentence for overview in overviews for sentence in _abstract_and_conclusions(overview)],
         "evidence": _in_turn([_across_sections(overview) for overview in overviews]),
     }

@@ -26,8 +26,8 @@ _SUMMARY_FILLER = re.compile(
     re.I,
 )
 _WHICH_PAPERS = re.compile(
-    rf"\A\W*(?:(?:in )?(?:which|what|how many|list|find|show me|(?:do|does|are there) any)\b"
-    rf"(?: (?:of|all|the|these|those|my|our|other))* (?:papers|articles|studies|trials|documents|publications)\b"
+    rf"\A\W*(?:(?:in )?(?:which|what|how many(?=.{{0,12}} papers)|list|find|show me|(?:do|does|are there) any)\b"
+    rf"(?: (?:of|all|the|these|those|my|our|other))* (?:papers|articles|studies|trials|publications)\b(?! were)"
     rf"(?: that| which)?|(?:有)?哪(?:些|几篇|几项){_PAPER_ZH})",
     re.I,
 )
@@ -38,7 +38,8 @@ _ELLIPSIS = re.compile(
 )
 _POINTS_BACK = re.compile(
     rf"\b(?:[Ii]ts?|[Tt]he(?:y|m|ir|se)|[Tt]h(?:is|ose)|[Hh]e|[Ss]he|that (?:one|{_PAPER})|that\W*\Z|there\W*\Z"
-    rf"|the (?:same|former|latter|authors|{_PAPER}(?! (?:of|on|by|that)\b)))\b|它|他们|(?<![尤极与])其(?![他中实])|该|这|上述|此"
+    rf"|the (?:same|former|latter|authors|{_PAPER}(?! (?:of|on|by|that)\b)))\b"
+    r"|它|他们|(?<![尤极与])其(?![他中实])|该|这|上述|此"
 )
 _QUOTED_TITLE = re.compile(r"[\"“《](.+?)[\"”》]")
 
@@ -66,10 +67,8 @@ def is_plural(question: str) -> bool:
 
 def papers_named(question: str, papers: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """The papers whose titles hold all else that a request for a summary says."""
-    if quoted := _QUOTED_TITLE.search(question):
-        wanted = set(terms(quoted[1]))
-    else:
-        wanted = _named_terms(question)
+    quoted = _QUOTED_TITLE.search(question)
+    wanted = set(terms(quoted[1])) if quoted else _named_terms(question)
     found = [paper for paper in papers if wanted <= set(terms(paper["title"]))]
     is_about_a_paper = quoted or re.search(rf"\b{_PAPER}\b|{_PAPER_ZH}", normalise(question), re.I)
     # "Summarise diabetes" is a topic, though a title holds the word.

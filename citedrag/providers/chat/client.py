@@ -20,6 +20,7 @@ from citedrag.text import storable
 STOP_CHECK_SECONDS = 0.25
 WAITING_REPORT_SECONDS = 5
 CONNECT_SECONDS = 10
+LINGER_SECONDS = 3  # for the token counts, from a server that has said all and keeps the connection open
 LONGEST_DETAIL = 300
 # No server cuts a prompt to less than this; a smaller count is a placeholder, or leaves out what was cached.
 SMALLEST_CONTEXT = 250
@@ -123,9 +124,10 @@ class Client:
                     return task.result()
                 if room < 0:
                     raise ChatError("model_length_limit")
-                if time.monotonic() - heard > self._resolved.stall_seconds:
-                    if progress.finished:  # all was said, but the server keeps the connection open
-                        return None
+                silence = time.monotonic() - heard if not pieces else 0
+                if progress.finished and silence > LINGER_SECONDS and arrivals.empty():
+                    return None
+                if silence > self._resolved.stall_seconds:
                     raise progress.backing_off or ChatError("model_stalled")
                 if time.monotonic() - reported > WAITING_REPORT_SECONDS:
                     reported = time.monotonic()
