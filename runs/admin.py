@@ -45,12 +45,18 @@ class RunAdmin(ReadOnlyAdmin):
     actions = ["cancel", "carry_on", "approve"]
     change_form_template = "admin/runs/run.html"
     fieldsets = [
-        (None, {"fields": ["question", ("status", "committed", "outcome"), "problem", ("workspace", "author")]}),
-        (_("Model"), {"fields": [("model", "tokens"), ("provider_profile_id", "destination"), "next_destination"]}),
-        (_("Times"), {"fields": [("created_at", "started_at", "finished_at"), ("attempt", "recoveries")]}),
-        (_("Identifiers"), {"fields": [("id", "session"), ("request_id", "client_request_id")]}),
-        (_("Request"), {"fields": [("mode", "filters"), ("provider_overrides", "uses_request_key"), "rating"]}),
-        (_("Approval"), {"fields": ["plan", "decision", ("decided_by", "decided_at")]}),
+        (None, {"fields": ["question", "status", "problem", "workspace", "author", "created_at", "finished_at"]}),
+        (_("Model"), {"fields": ["model", "tokens", "destination", "next_destination"]}),
+        (_("Identifiers"), {"fields": ["id", "session", "request_id", "client_request_id"]}),
+        (
+            _("Request"),
+            {
+                "classes": ["collapse"],
+                "fields": ["mode", "filters", "provider_profile_id", "provider_overrides", "uses_request_key"],
+            },
+        ),
+        (_("Approval"), {"classes": ["collapse"], "fields": ["plan", "decision", "decided_by", "decided_at"]}),
+        (_("Result"), {"classes": ["collapse"], "fields": ["committed", "outcome", "recoveries", "rating"]}),
     ]
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Run], search_term: str) -> Any:

@@ -31,7 +31,7 @@ def end_lease(task: Task, *, interrupted: bool = False) -> Run:
     raise Stopped
 
 
-def hold_workspace(workspace_id: UUID) -> int | None:
+def hold_workspace(workspace_id: UUID | None) -> int | None:
     """Its generation, which cannot move until this transaction ends; None if it is deleted. Imports do not wait."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT generation FROM workspaces_workspace WHERE id = %s FOR KEY SHARE", [workspace_id])

@@ -32,4 +32,4 @@ def answer(run: Run) -> str:
 def _place(sentence: Mapping[str, Any]) -> str:
     page = sentence.get("page_label")
     where = _("p. %(page)s") % {"page": page} if page else sentence.get("section")
-    return ", ".join(filter(None, [sentence["title"], where]))
+    return ", ".join(filter(None, dict.fromkeys([sentence["title"], where])))

@@ -16,7 +16,7 @@ from runs.models import Status as RunStatus
 from runs.submission import MAX_ID_LENGTH, Submission, submit
 
 router = Router(tags=["runs"])
-REFUSALS = {**ERRORS, 402: ErrorReply, 503: ErrorReply}
+REFUSALS: dict[Any, Any] = {**ERRORS, 402: ErrorReply, 503: ErrorReply}
 
 
 class ProviderIn(Strict):

@@ -1,7 +1,11 @@
 from django.contrib import admin
+from django_q import admin as stock_admin
 
 from citedrag.dispatch.models import Task, Worker
 from citedrag.workspaces.admin import ReadOnlyAdmin
+
+# django-q2 keeps no results or schedules here, and its form for schedules takes any function's name.
+admin.site.unregister([stock_admin.Failure, stock_admin.Schedule, stock_admin.Success])
 
 
 @admin.register(Task)

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import psycopg
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-OUTAGE = (OperationalError, InterfaceError, psycopg.OperationalError)
+# InternalError is what a thawed worker gets when the server has ended its idle transaction.
+OUTAGE = (OperationalError, InterfaceError, InternalError, psycopg.OperationalError)
 PATIENCE_SECONDS = 30
 
 

@@ -23,7 +23,7 @@ logger = logging.getLogger(__package__)
 RETRY_AFTER_SECONDS = 5
 
 
-def move(run: Run, before: Iterable[Status], status: Status, **changes: Any) -> bool:
+def move(run: Run, before: Iterable[str], status: Status, **changes: Any) -> bool:
     changes = {"status": status, "error_code": "", "error_detail": "", **changes}
     if status not in LIVE:
         changes["finished_at"] = timezone.now()

@@ -67,7 +67,7 @@ def resume(run: Run, user: User, action: str, tasks: list[dict[str, Any]] | None
     changes = {"decision": _approval(run, tasks), **decided} if action == "approve" else {}
     agreed = run.destination
     admit(run, profiles.resolve(run.provider_profile_id))
-    if run.destination != agreed:  # a model's name means nothing at another address
+    if run.destination != agreed or run.uses_request_key:  # the request chose its model for its own address and key
         changes |= {"destination": run.destination, "provider_overrides": {}}
     requeue(run, **changes)
     return run

@@ -214,7 +214,8 @@ def test_the_claim_deletes_a_requests_key_and_a_resume_never_replays_it(workspac
     assert not RunKey.objects.exists()
     assert (attempt.lose().status, fresh(run).error_code) == ("interrupted", "request_key_gone")
     lifecycle.resume(run, viewer, "continue")
-    assert Attempt().claim.resolved.api_key == ""
+    resolved = Attempt().claim.resolved
+    assert (resolved.api_key, resolved.model) == ("", "small")
 
 
 def test_an_expired_key_is_not_replaced_by_the_teams(workspace, viewer):
