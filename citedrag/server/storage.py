@@ -1,8 +1,10 @@
 """The file storage as a whole, for backups and checks."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO
 
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.storage import default_storage
@@ -21,6 +23,17 @@ def stored_hashes() -> set[str]:
         return set()
     names = (name for folder in folders for name in default_storage.listdir(f"{root}/{folder}")[1])
     return {name for name in names if SHA256.fullmatch(name)}
+
+
+def is_intact(sha256: str, copy_to: IO[bytes] | None = None) -> bool:
+    """Reads the file from storage itself, not from this host's cache."""
+    digest = hashlib.sha256()
+    with files.open(sha256) as file:
+        while chunk := file.read(2**20):
+            digest.update(chunk)
+            if copy_to:
+                copy_to.write(chunk)
+    return digest.hexdigest() == sha256
 
 
 @contextmanager

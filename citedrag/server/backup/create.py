@@ -1,6 +1,5 @@
 """Writes a backup while the app is in use."""
 
-import hashlib
 import json
 import os
 import tempfile
@@ -40,8 +39,10 @@ def back_up(path: Path, with_key: bool = False) -> Summary:
         stored = storage.stored_hashes()
         summary.missing, summary.files = needed - stored, len(stored)
         for sha256 in tqdm(sorted(stored), desc="Files", unit=" files", disable=None, leave=False):
-            if _add_file(archive, sha256) != sha256:
-                summary.damaged.add(sha256)
+            uncompressed = zipfile.ZipInfo(layout.FILES + sha256)  # papers are compressed already
+            with archive.open(uncompressed, "w", force_zip64=True) as entry:
+                if not storage.is_intact(sha256, copy_to=entry):
+                    summary.damaged.add(sha256)
         if with_key:
             archive.writestr(layout.SECRET_KEY, settings.SECRET_KEY)
     return summary
@@ -87,13 +88,3 @@ def _manifest(archive: zipfile.ZipFile) -> dict[str, object]:
 def _add_database(archive: zipfile.ZipFile) -> None:
     with archive.open(layout.DATABASE, "w", force_zip64=True) as entry:
         dump.write(entry)
-
-
-def _add_file(archive: zipfile.ZipFile, sha256: str) -> str:
-    digest = hashlib.sha256()
-    uncompressed = zipfile.ZipInfo(layout.FILES + sha256)  # papers are compressed already
-    with files.open(sha256) as file, archive.open(uncompressed, "w", force_zip64=True) as entry:
-        while chunk := file.read(2**20):
-            digest.update(chunk)
-            entry.write(chunk)
-    return digest.hexdigest()

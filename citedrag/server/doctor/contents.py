@@ -1,6 +1,5 @@
 """Checks that rows, stored files and indexes agree, and the repairs."""
 
-import hashlib
 import uuid
 from collections.abc import Iterator
 
@@ -23,7 +22,7 @@ def stored_files(verify: bool) -> Iterator[Finding]:
         default_storage.delete(default_storage.save(f"write-test-{uuid.uuid4()}", ContentFile(b".")))
         used = files.in_use()
         stored = storage.stored_hashes()
-        damaged = {sha256 for sha256 in used & stored if _digest(sha256) != sha256} if verify else set()
+        damaged = {sha256 for sha256 in used & stored if not storage.is_intact(sha256)} if verify else set()
         orphans = stored - used - files.in_use()  # read again, for imports that finished meanwhile
     if missing := used - stored:
         mend = "Check CITEDRAG_FILES or CITEDRAG_S3_*; else copy them from a backup's files/, or add them again."
@@ -35,14 +34,6 @@ def stored_files(verify: bool) -> Iterator[Finding]:
         yield warning(f"{len(orphans)} stored files belong to no paper.", "Run `citedrag doctor --clear-orphans`.")
     if not (missing or damaged):
         yield ok(f"All {len(used)} files are in storage" + (", and undamaged." if verify else "."))
-
-
-def _digest(sha256: str) -> str:
-    digest = hashlib.sha256()
-    with files.open(sha256) as file:
-        while chunk := file.read(2**20):
-            digest.update(chunk)
-    return digest.hexdigest()
 
 
 def _named(hashes: set[str]) -> str:
