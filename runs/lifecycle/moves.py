@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -31,8 +33,9 @@ def move(run: Run, before: Iterable[str], status: Status, **changes: Any) -> boo
         return False
     for name, value in changes.items():
         setattr(run, name, value)
-    with logs.log_context(run_id=run.id):
-        logger.info("Run %s%s", status, f": {run.error_code}" if run.error_code else "")
+    ids = {name: logs.current(name) for name in logs.ID_NAMES} | {"run_id": run.id}
+    announce = logs.log_context(**ids)(logger.info)
+    transaction.on_commit(partial(announce, "Run %s", ": ".join(filter(None, [status, run.error_code]))))
     return True
 
 

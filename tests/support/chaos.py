@@ -87,9 +87,8 @@ class Chaos:
                     working.append(striking)
         for each in working:
             each.result()
-        busy = (
-            "SELECT 1 FROM dispatch_task WHERE finished_at IS NULL UNION SELECT 1 FROM dispatch_worker WHERE busy > 0"
-        )
+        busy = """SELECT 1 FROM dispatch_task WHERE finished_at IS NULL
+                  UNION SELECT 1 FROM dispatch_worker WHERE busy > 0 AND seen_at > now() - interval '15 seconds'"""
         wait_for(lambda: not self._sql(busy), "every task to end")
         return self._broken_rules()
 

@@ -49,4 +49,4 @@ def test_a_run_whose_model_changed_on_the_way_says_so(lab):
     lab.worker_of(run_id).kill()
     run = lab.await_status(run_id, "completed")
     assert run["model"] == "after"
-    assert {"code": "model_changed", "models": ["before", "after"]} in run["notices"]
+    assert [each["models"] for each in run["notices"] if each["code"] == "model_changed"] == [["before", "after"]]
