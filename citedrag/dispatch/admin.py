@@ -5,7 +5,9 @@ from citedrag.dispatch.models import Task, Worker
 from citedrag.workspaces.admin import ReadOnlyAdmin
 
 # django-q2 keeps no results or schedules here, and its form for schedules takes any function's name.
-admin.site.unregister([stock_admin.Failure, stock_admin.Schedule, stock_admin.Success])
+admin.site.unregister(
+    filter(admin.site.is_registered, [stock_admin.Failure, stock_admin.Schedule, stock_admin.Success])
+)
 
 
 @admin.register(Task)
