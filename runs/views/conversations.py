@@ -23,7 +23,6 @@ from sources.search import Filters
 
 PAGE_SIZE = 30
 TURNS_PER_PAGE = 10
-MAX_SEARCH_WORDS = 5
 
 
 @workspace_view()
@@ -31,9 +30,10 @@ def index(request: Any, workspace: Workspace) -> HttpResponse:
     sessions = conversations.visible_sessions(workspace, request.user)
     shown = parameters.text(request.GET, "show")
     sessions = sessions.filter({"mine": Q(author=request.user), "shared": Q(shared=True)}.get(shown, Q()))
-    for word in parameters.text(request.GET, "q").split()[:MAX_SEARCH_WORDS]:
-        turns = workspace.runs.filter(Q(question__icontains=word) | Q(message__text__icontains=word))
-        sessions = sessions.filter(Q(title__icontains=word) | Q(pk__in=turns.values("session")))
+    if words := parameters.all_words(request.GET, "session__title", "question", "message__text"):
+        turns = workspace.runs.filter(words, session__in=sessions)
+        # Fetched now, or the count and the page would each read every answer.
+        sessions = sessions.filter(pk__in=set(turns.order_by().values_list("session", flat=True)))
     page = Paginator(sessions.select_related("author"), PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "runs/conversations.html", {"page": page, "shown": shown})
 

@@ -2,12 +2,14 @@
 
 import uuid
 
+from django.db.models import Q
 from django.http import QueryDict
 
 from citedrag.text import storable
 from sources.search import Filters
 
 MAX_TEXT_LENGTH = 1000
+MAX_SEARCH_WORDS = 20
 
 
 def text(data: QueryDict, name: str) -> str:
@@ -19,6 +21,12 @@ def number(data: QueryDict, name: str) -> int | None:
         return int(text(data, name)[:12])
     except ValueError:
         return None
+
+
+def all_words(data: QueryDict, *fields: str) -> Q:
+    """Each word typed in the search box is in one of these fields."""
+    words = text(data, "q").split()[:MAX_SEARCH_WORDS]
+    return Q(*(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR) for word in words))
 
 
 def identifier(value: str) -> uuid.UUID | None:

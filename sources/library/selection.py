@@ -1,6 +1,6 @@
 """Which papers the library's table shows, and which of them an action applies to."""
 
-from django.db.models import Exists, F, OrderBy, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, F, OrderBy, OuterRef, QuerySet, Value
 from django.db.models.functions import Lower, NullIf
 from django.http import QueryDict
 from django.utils.translation import gettext as _
@@ -13,7 +13,6 @@ from sources.search import Filters
 
 RETRACTED = "retracted"
 DEFAULT_SORT = "-added"
-MAX_SEARCH_WORDS = 10
 SORT_KEYS = {
     "title": Lower("title"),
     "authors": NullIf(Lower("authors"), Value("")),
@@ -28,9 +27,7 @@ def states() -> list[tuple[str, str]]:
 
 def matching(workspace: Workspace, query: QueryDict) -> QuerySet[Paper]:
     papers = parameters.filters(query).papers(workspace)
-    for word in parameters.text(query, "q").split()[:MAX_SEARCH_WORDS]:
-        fields = ("title", "authors", "venue", "doi", "arxiv_id", "citation_key")
-        papers = papers.filter(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
+    papers = papers.filter(parameters.all_words(query, "title", "authors", "venue", "doi", "arxiv_id", "citation_key"))
     if state := parameters.text(query, "state"):
         papers = papers.filter(retracted=True) if state == RETRACTED else papers.filter(state=state)
     if source := parameters.text(query, "source"):

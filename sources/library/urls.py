@@ -7,6 +7,7 @@ app_name = "library"
 urlpatterns = [
     path("search", search.search, name="search"),
     path("papers", table.papers, name="papers"),
+    path("papers/filters", table.filter_lists, name="filter_lists"),
     path("papers/tag", table.tag, name="tag"),
     path("papers/reindex", table.reindex, name="reindex"),
     path("papers/remove", table.remove, name="remove"),

@@ -61,7 +61,12 @@ def test_the_table_narrows_as_you_type_and_acts_on_ticked_rows(page, member):
     page.get_by_label("Name of the tag").fill("birds")
     page.keyboard.press("Enter")
     expect(page.locator("tbody tr")).to_contain_text(["birds"])
+    page.goto(f"{member.url}papers")
+    page.get_by_text("Filters").click()
+    page.locator("[name=tags]").select_option("birds")
+    expect(page.locator("tbody tr")).to_have_count(1)
     page.get_by_label("Crows and their tools").check()
+    expect(page.locator("#selected-count")).to_have_text("1 selected")
     page.get_by_role("button", name="Remove").click()  # Playwright answers No to the question that this asks
     page.get_by_role("button", name="Ask about these").click()
     expect(page.locator(".chosen-papers")).to_contain_text("Crows and their tools")

@@ -14,6 +14,7 @@ from citedrag.workspaces.models import Role, Workspace
 from sources import papers as actions
 from sources.library import parameters, selection
 from sources.library.facets import FilterChoices
+from sources.search import Filters
 
 PAGE_SIZE = 50
 COLUMNS = ("title", "creators", "year", "venue", "tags", "state", "retracted", "created_at", "workspace")
@@ -33,6 +34,11 @@ def papers(request: HttpRequest, workspace: Workspace) -> HttpResponse:
         "filtered": bool(filters or request.GET.get("state") or request.GET.get("source")),
     }
     return render(request, "library/papers.html", context)
+
+
+@workspace_view()
+def filter_lists(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+    return render(request, "library/_filter_lists.html", {"choices": FilterChoices(workspace, Filters())})
 
 
 @workspace_view(Role.EDITOR)
