@@ -1,13 +1,7 @@
 from django.contrib import admin
-from django_q import admin as stock_admin
 
 from citedrag.dispatch.models import Task, Worker
 from citedrag.workspaces.admin import ReadOnlyAdmin
-
-# django-q2 keeps no results or schedules here, and its form for schedules takes any function's name.
-admin.site.unregister(
-    filter(admin.site.is_registered, [stock_admin.Failure, stock_admin.Schedule, stock_admin.Success])
-)
 
 
 @admin.register(Task)
