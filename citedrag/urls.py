@@ -20,4 +20,4 @@ urlpatterns = [
     *(path("w/<slug:slug>/", include(f"{package}.urls")) for package in IN_A_WORKSPACE),
 ]
 if settings.OIDC_NAME:
-    urlpatterns.append(path("", include("allauth.socialaccount.providers.openid_connect.urls")))
+    urlpatterns.append(path("", include("citedrag.workspaces.oidc")))
