@@ -21,6 +21,7 @@ from runs.checks.markers import INVENTED
 from runs.rendering.maths import mathml
 
 MARKER = re.compile(r"\[(\d{1,6})\]")
+INVENTED_CITATION = '<span class="cite flagged">?</span>'
 LINE_END = re.compile(r"\r\n?|\n")
 # Square brackets are maths only when they end a line and hold more than a number: papers quote "\[12\]" too.
 BRACKET_MATHS = re.compile(
@@ -141,8 +142,7 @@ def _pieces(leaf: Token, offset: int, edges: list[int], cite: Cite) -> Iterator[
     if leaf.type == "text":
         inside = edges[bisect_right(edges, offset) : bisect_right(edges, offset + len(leaf.content) - 1)]
         for start, end in pairwise([offset, *inside, offset + len(leaf.content)]):
-            text = escape(leaf.content[start - offset : end - offset])
-            text = text.replace(INVENTED, '<span class="cite flagged">?</span>')
+            text = escape(leaf.content[start - offset : end - offset]).replace(INVENTED, INVENTED_CITATION)
             yield start, MARKER.sub(lambda match: cite(int(match[1])), text)
     elif leaf.type == "text_special":
         yield offset, escape(leaf.content)

@@ -44,8 +44,8 @@ def highlight_in(passage: Passage, sentence: int | None) -> Highlight:
 def find_quote(document: Document, quote: str, passage_id: int | None, sentence: int | None) -> Highlight | None:
     """Where a quote stands now. Indexing a file again gives its passages new ids, so the ids given are only hints."""
     passages = Passage.objects.filter(document__paper=document.paper_id, document__sha256=document.sha256)
-    holders = passages.filter(text__contains=quote).order_by("position").select_related("document__paper")
-    passage = passages.filter(pk=passage_id).first() or holders.first()
+    holders = passages.filter(text__contains=quote).order_by("position")
+    passage = (passages.filter(pk=passage_id).first() if passage_id else None) or holders.first()
     if passage is None:
         return None
     if passage.pk != passage_id:

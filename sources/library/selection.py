@@ -1,6 +1,6 @@
 """Which papers the library's table shows, and which of them an action applies to."""
 
-from django.db.models import Exists, F, OrderBy, OuterRef, QuerySet, Value
+from django.db.models import Exists, F, Func, OrderBy, OuterRef, QuerySet, Value
 from django.db.models.functions import Lower, NullIf
 from django.http import QueryDict
 from django.utils.translation import gettext as _
@@ -13,7 +13,7 @@ from sources.search import Filters
 
 RETRACTED = "retracted"
 DEFAULT_SORT = "-added"
-SORT_KEYS = {
+SORT_KEYS: dict[str, Func | F] = {
     "title": Lower("title"),
     "authors": NullIf(Lower("authors"), Value("")),
     "year": F("year"),

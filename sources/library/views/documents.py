@@ -50,7 +50,8 @@ def page_image(request: HttpRequest, workspace: Workspace, document_id: UUID, nu
 
 
 @workspace_view()
-@csp_exempt()  # browsers show PDFs through a plug-in, which object-src 'none' can block
+# Browsers show PDFs through a plug-in, which object-src 'none' can block.
+@csp_exempt()  # type: ignore[arg-type]
 def original(request: HttpRequest, workspace: Workspace, document_id: UUID) -> StreamingHttpResponse:
     """Only a PDF opens in the browser. Anything else is a download, so uploaded HTML is never a page of ours."""
     document = get_object_or_404(workspace.documents, pk=document_id)

@@ -1,9 +1,10 @@
 """One paper's page."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -22,7 +23,7 @@ MAX_NOTE_PASSAGES = 200
 
 
 @workspace_view()
-def paper(request: HttpRequest, workspace: Workspace, paper_id: UUID) -> HttpResponse:
+def paper(request: Any, workspace: Workspace, paper_id: UUID) -> HttpResponse:
     shown = get_object_or_404(workspace.papers, pk=paper_id)
     ready = shown.documents.filter(status=Document.Status.READY)
     items = list(shown.source_items.select_related("source"))
@@ -40,7 +41,7 @@ def paper(request: HttpRequest, workspace: Workspace, paper_id: UUID) -> HttpRes
 
 
 @workspace_view(Role.EDITOR)
-def edit(request: HttpRequest, workspace: Workspace, paper_id: UUID) -> HttpResponse:
+def edit(request: Any, workspace: Workspace, paper_id: UUID) -> HttpResponse:
     edited = get_object_or_404(workspace.papers, pk=paper_id)
     form = MetadataForm(edited, request.POST or None)
     if form.is_valid():
@@ -56,7 +57,7 @@ def edit(request: HttpRequest, workspace: Workspace, paper_id: UUID) -> HttpResp
 
 @workspace_view(Role.EDITOR)
 @require_POST
-def attach(request: HttpRequest, workspace: Workspace, paper_id: UUID) -> HttpResponse:
+def attach(request: Any, workspace: Workspace, paper_id: UUID) -> HttpResponse:
     target = get_object_or_404(workspace.papers, pk=paper_id)
     job = actions.attach(workspace, request.user, target, request.FILES.getlist("files"))
     return redirect("imports:job", workspace.slug, job.pk)

@@ -1,8 +1,10 @@
 """The table of papers and its bulk actions."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -21,7 +23,7 @@ COLUMNS = ("title", "creators", "year", "venue", "tags", "state", "retracted", "
 
 
 @workspace_view()
-def papers(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+def papers(request: Any, workspace: Workspace) -> HttpResponse:
     sort = selection.sort_of(request.GET)
     found = selection.in_order(selection.matching(workspace, request.GET).only(*COLUMNS), sort)
     filters = parameters.filters(request.GET)
@@ -37,13 +39,13 @@ def papers(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 
 @workspace_view()
-def filter_lists(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+def filter_lists(request: Any, workspace: Workspace) -> HttpResponse:
     return render(request, "library/_filter_lists.html", {"choices": FilterChoices(workspace, Filters())})
 
 
 @workspace_view(Role.EDITOR)
 @require_POST
-def tag(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+def tag(request: Any, workspace: Workspace) -> HttpResponse:
     paper_ids = selection.selected_ids(workspace, request.POST)
     if name := parameters.text(request.POST, "tag"):
         change = "remove" if "untag" in request.POST else "add"
@@ -57,19 +59,19 @@ def tag(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @workspace_view(Role.EDITOR)
 @require_POST
-def reindex(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+def reindex(request: Any, workspace: Workspace) -> HttpResponse:
     job = actions.reindex(workspace, request.user, selection.selected_ids(workspace, request.POST))
     return redirect("imports:job", workspace.slug, job.pk)
 
 
 @workspace_view(Role.EDITOR)
 @require_POST
-def remove(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+def remove(request: Any, workspace: Workspace) -> HttpResponse:
     count = actions.remove(workspace, request.user, selection.selected_ids(workspace, request.POST))
     done = ngettext("Removed %(count)d paper.", "Removed %(count)d papers.", count)
     messages.success(request, done % {"count": count})
     return _back_to_table(request, workspace)
 
 
-def _back_to_table(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+def _back_to_table(request: Any, workspace: Workspace) -> HttpResponse:
     return redirect(reverse("library:papers", args=[workspace.slug], query=QueryDict(request.POST.get("query"))))
