@@ -45,7 +45,7 @@ INSTALLED_APPS = [
     "runs",
     "runs.research",
     "citedrag.api",
-    "django.contrib.admin",
+    "citedrag.workspaces.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

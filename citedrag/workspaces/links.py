@@ -1,6 +1,7 @@
 """Links for people outside the page that is open: shown to be passed on, and mailed where there is a mail server."""
 
 import logging
+import threading
 
 from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
@@ -29,11 +30,11 @@ def reset_link(request: HttpRequest, user: User) -> str:
     return origin(request) + reset_path(user)
 
 
-def mail_reset(request: HttpRequest, user: User) -> bool:
+def mail_reset(request: HttpRequest, user: User) -> None:
+    """In the background, or the time that the page takes would tell who has an account."""
     body = _("Open this link to set a new password for %(name)s. If you did not ask for it, ignore this message.")
-    return _mail(
-        user.email, _("Set a new citedrag password"), body % {"name": user.username}, reset_link(request, user)
-    )
+    mail = (user.email, _("Set a new citedrag password"), body % {"name": user.username}, reset_link(request, user))
+    threading.Thread(target=_mail, args=mail, name="mail").start()
 
 
 def mail_invitation(invitation: Invitation, link: str) -> bool:

@@ -22,12 +22,19 @@ def record(actor: User | None, action: str, membership: Membership) -> None:
     )
 
 
+@transaction.atomic
 def invite(sender: Membership, role: int, email: str) -> tuple[Invitation, str]:
     """Also gives the secret for its link, which cannot be had again."""
     secret, expires_at = secrets.token_urlsafe(32), timezone.now() + timedelta(days=INVITATION_DAYS)
     invitation = sender.invitations.create(role=role, email=email, digest=tokens.digest(secret), expires_at=expires_at)
     audit.record(sender.user, "member.invited", sender.workspace, email=email, role=Role(role).name.lower())
     return invitation, secret
+
+
+@transaction.atomic
+def withdraw(invitation: Invitation, actor: User) -> None:
+    audit.record(actor, "invitation.withdrawn", invitation.sender.workspace, email=invitation.email)
+    invitation.delete()
 
 
 def open_invitations() -> QuerySet[Invitation]:
@@ -76,8 +83,8 @@ def set_role(membership: Membership, role: Role, actor: User) -> None:
     if role != Role.OWNER:
         _require_another_owner(membership)
     membership.role = role
-    membership.save(update_fields=["role"])
-    record(actor, "member.set", membership)
+    if Membership.objects.filter(pk=membership.pk).exclude(role=role).update(role=role):
+        record(actor, "member.set", membership)
 
 
 @transaction.atomic

@@ -1,4 +1,4 @@
-"""Create, clear and delete workspaces."""
+"""Create, change, clear and delete workspaces."""
 
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
@@ -17,14 +17,23 @@ def free_slug(name: str) -> str:
 
 
 @transaction.atomic
-def create_workspace(slug: str, name: str, owners: list[User]) -> Workspace:
+def create_workspace(slug: str, name: str, owners: list[User], actor: User | None = None) -> Workspace:
     try:
         workspace = Workspace.objects.create(slug=slug, name=name)
     except IntegrityError:
         message = _("A workspace called “%(slug)s” exists already. Choose another name.") % {"slug": slug}
         raise Refusal("workspace_exists", message, 409) from None
     Membership.objects.bulk_create(Membership(user=owner, workspace=workspace, role=Role.OWNER) for owner in owners)
+    audit.record(actor, "workspace.created", workspace, owners=[owner.username for owner in owners])
     return workspace
+
+
+@transaction.atomic
+def change_workspace(workspace: Workspace, fields: list[str], actor: User) -> None:
+    # Only these columns: a full save would put back a stale generation or index revision.
+    workspace.save(update_fields=fields)
+    if fields:
+        audit.record(actor, "workspace.changed", workspace, changed={name: getattr(workspace, name) for name in fields})
 
 
 def _empty(workspace: Workspace, deleted: bool) -> None:

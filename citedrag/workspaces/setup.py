@@ -5,6 +5,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from citedrag.errors import Refusal
+from citedrag.workspaces import audit
 from citedrag.workspaces.models import Membership, Role, User, Workspace
 from citedrag.workspaces.operations import create_workspace, free_slug
 
@@ -36,8 +37,9 @@ def create_first_admin(token: str, user: User) -> None:
     check_link(token)
     user.is_staff = user.is_superuser = True
     user.save()
+    audit.record(user, "user.added", user=user.username, changed={"is_staff": True})
     existing = Workspace.objects.all()
     Membership.objects.bulk_create(Membership(user=user, workspace=each, role=Role.OWNER) for each in existing)
     if not existing:
         name = _("My papers")
-        create_workspace(free_slug(name), name, [user])
+        create_workspace(free_slug(name), name, [user], user)

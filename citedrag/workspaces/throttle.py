@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from ipaddress import IPv6Address
 
 from django.db.models.functions import Now
 from django.http import HttpRequest
@@ -15,6 +16,16 @@ from citedrag.workspaces.models import Attempt
 WINDOW_MINUTES = 15
 PER_ACCOUNT_AND_ADDRESS, PER_ADDRESS, PER_ACCOUNT = 10, 60, 100
 LINKS_PER_RECIPIENT, LINKS_PER_ADDRESS = 3, 20
+
+
+def _address(request: HttpRequest) -> str:
+    """One IPv6 client has a whole /64 to choose from."""
+    address = request.META.get("REMOTE_ADDR", "")
+    try:
+        parsed = IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or parsed.packed[:8].hex())
 
 
 def _count(limits: dict[tuple[str, ...], int]) -> list[Attempt]:
@@ -36,7 +47,7 @@ def _forget(attempts: list[Attempt]) -> None:
 @contextmanager
 def signing_in(request: HttpRequest, username: str) -> Iterator[None]:
     """The try counts unless the block ends without an error."""
-    address, account = request.META.get("REMOTE_ADDR", ""), username.casefold()
+    address, account = _address(request), username.casefold()
     limits: dict[tuple[str, ...], int] = {
         ("sign in", account, address): PER_ACCOUNT_AND_ADDRESS,
         ("sign in from", address): PER_ADDRESS,
@@ -48,5 +59,5 @@ def signing_in(request: HttpRequest, username: str) -> Iterator[None]:
 
 
 def asking_for_a_link(request: HttpRequest, recipient: str) -> None:
-    address = request.META.get("REMOTE_ADDR", "")
+    address = _address(request)
     _count({("link to", recipient.casefold()): LINKS_PER_RECIPIENT, ("link from", address): LINKS_PER_ADDRESS})

@@ -3,7 +3,8 @@
 import hashlib
 import secrets
 
-from citedrag.workspaces.models import Membership, Role, Token
+from citedrag.workspaces import audit
+from citedrag.workspaces.models import Membership, Role, Token, User
 
 
 def digest(secret: str) -> str:
@@ -15,6 +16,11 @@ def issue(membership: Membership, name: str, scope: Role) -> str:
     secret = "crg_" + secrets.token_urlsafe(32)
     Token.objects.create(membership=membership, name=name, scope=scope, digest=digest(secret))
     return secret
+
+
+def revoke(token: Token, actor: User) -> None:
+    audit.record(actor, "token.revoked", token.workspace, name=token.name, user=token.user.username)
+    token.delete()
 
 
 def authenticate(secret: str) -> Token | None:

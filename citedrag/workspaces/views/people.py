@@ -7,12 +7,13 @@ from django.contrib import messages
 from django.contrib.auth import login
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from citedrag.errors import Refusal
-from citedrag.workspaces import access, audit, links, members, tokens
+from citedrag.workspaces import access, links, members, tokens
 from citedrag.workspaces.forms import InvitationForm, NewUserForm
 from citedrag.workspaces.models import Role, Workspace
 
@@ -43,7 +44,7 @@ def invite(request: Any, workspace: Workspace) -> HttpResponse:
     if not (form := InvitationForm(request.POST)).is_valid():
         return _page(request, workspace, form)
     invitation, secret = members.invite(workspace.memberships.get(user=request.user), **form.cleaned_data)
-    link = f"{links.origin(request)}/invitation/{secret}"
+    link = links.origin(request) + reverse("workspaces:invitation", args=[secret])
     return _page(request, workspace, InvitationForm(), link=link, mailed=links.mail_invitation(invitation, link))
 
 
@@ -51,8 +52,7 @@ def invite(request: Any, workspace: Workspace) -> HttpResponse:
 @require_POST
 def withdraw(request: Any, workspace: Workspace, invitation_id: UUID) -> HttpResponse:
     invitation = get_object_or_404(members.open_invitations(), sender__workspace=workspace, pk=invitation_id)
-    audit.record(request.user, "invitation.withdrawn", workspace, email=invitation.email)
-    invitation.delete()
+    members.withdraw(invitation, request.user)
     return redirect("workspaces:members", workspace.slug)
 
 
@@ -73,7 +73,9 @@ def remove(request: Any, workspace: Workspace, user_id: int) -> HttpResponse:
     """Owners remove anyone, and anyone may leave."""
     leaving = user_id == request.user.pk
     access.require(request.user, workspace, Role.VIEWER if leaving else Role.OWNER)
-    members.remove(get_object_or_404(workspace.memberships, user=user_id), request.user)
+    membership = get_object_or_404(workspace.memberships, user=user_id)
+    members.remove(membership, request.user)
+    messages.success(request, _("%(name)s is no longer a member.") % {"name": membership.user})
     return redirect("workspaces:home") if leaving else redirect("workspaces:members", workspace.slug)
 
 

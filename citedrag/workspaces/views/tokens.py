@@ -34,7 +34,5 @@ def index(request: Any, workspace: Workspace) -> HttpResponse:
 @access.workspace_view()
 @require_POST
 def revoke(request: Any, workspace: Workspace, token_id: UUID) -> HttpResponse:
-    token = get_object_or_404(_manageable(request, workspace), pk=token_id)
-    audit.record(request.user, "token.revoked", workspace, name=token.name)
-    token.delete()
+    tokens.revoke(get_object_or_404(_manageable(request, workspace), pk=token_id), request.user)
     return redirect("workspaces:tokens", workspace.slug)

@@ -25,7 +25,7 @@ def create(request: Any) -> HttpResponse:
     form = NewWorkspaceForm(request.POST or None)
     if form.is_valid():
         name = form.cleaned_data["name"]
-        return redirect(operations.create_workspace(operations.free_slug(name), name, [request.user]))
+        return redirect(operations.create_workspace(operations.free_slug(name), name, [request.user], request.user))
     return render(request, "workspaces/create.html", {"form": form})
 
 
@@ -33,8 +33,7 @@ def create(request: Any) -> HttpResponse:
 def settings(request: Any, workspace: Workspace) -> HttpResponse:
     form = WorkspaceSettingsForm(request.POST or None, instance=Workspace.objects.get(pk=workspace.pk))
     if form.is_valid():
-        # Only these columns: a full save would put back a stale generation or index revision.
-        form.instance.save(update_fields=form.changed_data)
+        operations.change_workspace(form.instance, form.changed_data, request.user)
         messages.success(request, _("Saved."))
         return redirect("workspaces:settings", workspace.slug)
     return render(request, "workspaces/settings.html", {"form": form})
