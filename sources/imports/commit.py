@@ -127,7 +127,7 @@ class _Filing:
         item.metadata, item.removed, item.listed_at = work.stated, False, self.job.created_at
         item.version = work.item.version
         item.link = work.item.link if work.item.link.startswith(("zotero://", "https://", "http://")) else ""
-        item.children = [*(each.key for each in work.item.attachments), *(each.key for each in work.item.notes)]
+        item.children = records.children(work.item)
         item.errors = records.storable_json(work.errors + [w for w in work.warnings if w["code"] == SCAN_WAITING])
         item.looked_up = work.looked_up or item.looked_up
         if not metadata.identities(item.looked_up.get("asked", {})) & metadata.identities(work.known):

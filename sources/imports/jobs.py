@@ -20,7 +20,7 @@ from citedrag.workspaces.models import User, Workspace
 from sources import files, holdings, metadata
 from sources.connectors import upload
 from sources.connectors.protocol import Entry
-from sources.imports import listing, origins, records
+from sources.imports import listing, origins, queueing, records
 from sources.imports.listing import Selection
 from sources.imports.problems import Problem, problem
 from sources.models import ImportItem, ImportJob, Source
@@ -104,7 +104,7 @@ def _add_entries(job: ImportJob, entries: Iterable[Entry]) -> ImportJob:
         return bool(still_there.update(status=Status.RUNNING, finished_at=None))
 
     try:
-        listing.queue(job, entries, reopen)
+        queueing.queue(job, entries, reopen)
         with transaction.atomic():
             if not reopen():
                 raise Stopped
@@ -237,6 +237,6 @@ def retry(job: ImportJob, user: User | None) -> ImportJob:
         kept = {name: value for name, value in job.selection.items() if name != "file"}
         again = create(locked(job.workspace_id), user, job.source, job.action, **kept)
         copied = rows.values("key", "label", "record", "held_files", "weight")
-        ImportItem.objects.bulk_create((ImportItem(job=again, **row) for row in copied), batch_size=listing.CHUNK)
+        ImportItem.objects.bulk_create((ImportItem(job=again, **row) for row in copied), batch_size=queueing.CHUNK)
         run(again)
     return again

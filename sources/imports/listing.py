@@ -1,24 +1,12 @@
-"""From what someone chose to a queue of items. Nothing here changes the library."""
+"""From what someone chose to the source's entries for it. Nothing here changes anything."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models.functions import Now
-
-from citedrag.dispatch.models import Stopped
-from citedrag.text import storable
-from sources import files, metadata
-from sources.connectors.protocol import Attachment, Connector, Entry, Failure, Gone, Item, Known, SourceError
+from sources.connectors.protocol import Connector, Entry, Failure, Gone, Item, Known, SourceError
 from sources.imports import problems, records
-from sources.models import DocumentLink, ImportItem, ImportJob, Source, SourceItem
-from sources.parsing import limits
-
-CHUNK = 250
-MAX_KEY_BYTES = 1000
-UNKNOWN_SIZE = 1 << 20
+from sources.models import ImportItem, ImportJob, Source, SourceItem
 
 
 @dataclass
@@ -124,84 +112,8 @@ class Listing:
         return None
 
     def _vetted(self, entry: Entry) -> Entry:
-        return Failure(entry.key, error, label_of(entry)) if (error := self._unwanted(entry)) else entry
+        return Failure(entry.key, error, records.label_of(entry)) if (error := self._unwanted(entry)) else entry
 
 
 def _content(item: Item) -> tuple[str, ...]:
     return (item.key, *(attachment.fingerprint for attachment in item.attachments))
-
-
-def chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    remaining = map(_with_storable_key, entries)
-    while chunk := list(islice(remaining, CHUNK)):
-        yield chunk
-
-
-def _with_storable_key(entry: Entry) -> Entry:
-    entry.key = storable(entry.key)
-    return Failure(entry.key, problems.error("key_too_long")) if len(entry.key.encode()) > MAX_KEY_BYTES else entry
-
-
-def to_fetch(source: Source, library: str, chunk: Sequence[Entry]) -> dict[str, list[Attachment]]:
-    """For each item, the attachments whose fingerprints do not match what is indexed."""
-    links = DocumentLink.objects.filter(
-        item__source=source.pk, item__library=library, item__key__in=[entry.key for entry in chunk]
-    )
-    indexed = set(links.exclude(fingerprint="").values_list("item__key", "attachment_key", "fingerprint"))
-    return {
-        item.key: [
-            each
-            for each in item.attachments
-            if (item.key, each.key, each.fingerprint) not in indexed and records.is_wanted(source, item, each)
-        ]
-        for item in chunk
-        if isinstance(item, Item)
-    }
-
-
-def label_of(entry: Entry) -> str:
-    if isinstance(entry, Gone):
-        return ""
-    return metadata.line(entry.title or entry.label if isinstance(entry, Item) else entry.label, 500)
-
-
-def queue(job: ImportJob, entries: Iterable[Entry], still_wanted: Callable[[], bool]) -> None:
-    """Adds rows a chunk at a time. `still_wanted` runs in each chunk's transaction, and must lock what it checks."""
-    assert job.source
-    for chunk in chunks(entries):
-        at_hand: dict[str, Path] = {}
-        chunk = [_with_stored_files(job.source, entry, at_hand) for entry in chunk]
-        fetches = to_fetch(job.source, job.selection.get("library", ""), chunk)
-        with files.storing(at_hand):
-            if not still_wanted():
-                raise Stopped
-            ImportItem.objects.bulk_create(_row(job, entry, fetches.get(entry.key, [])) for entry in chunk)
-
-
-def _with_stored_files(source: Source, entry: Entry, at_hand: dict[str, Path]) -> Entry:
-    if not isinstance(entry, Item):
-        return entry
-    attachments = []
-    for attachment in entry.attachments:
-        if attachment.path:
-            if not records.is_wanted(source, entry, attachment):
-                continue
-            path = Path(attachment.path)
-            attachment = replace(attachment, path="", size=path.stat().st_size)
-            if attachment.size <= limits.MAX_FILE_BYTES:  # a larger one is refused by its size, unread
-                attachment.stored = attachment.fingerprint = attachment.stored or files.digest(path)
-                at_hand[attachment.stored] = path
-        attachments.append(attachment)
-    return replace(entry, attachments=attachments)
-
-
-def _row(job: ImportJob, entry: Entry, fetches: Sequence[Attachment]) -> ImportItem:
-    row = ImportItem(job=job, key=entry.key, label=label_of(entry))
-    if isinstance(entry, Failure):
-        row.status, row.finished_at = ImportItem.Status.FAILED, Now()
-        row.errors = records.storable_json([entry.error.stored])
-    elif isinstance(entry, Item):
-        row.record = records.to_json(entry)
-        row.held_files = [each.stored for each in entry.attachments if each.stored]
-        row.weight = sum(each.size or UNKNOWN_SIZE for each in fetches) + sum(len(note.text) for note in entry.notes)
-    return row

@@ -7,7 +7,8 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from citedrag.text import storable
-from sources.connectors.protocol import Attachment, Item, Note
+from sources import metadata
+from sources.connectors.protocol import Attachment, Entry, Gone, Item, Note
 from sources.models import Source
 from sources.parsing import SUFFIXES
 
@@ -52,3 +53,13 @@ def is_wanted(source: Source, item: Item, attachment: Attachment) -> bool:
 
 def item_identity(source_id: object, library: str, key: str) -> str:
     return f"item:{source_id}:{library}:{key}"
+
+
+def label_of(entry: Entry) -> str:
+    if isinstance(entry, Gone):
+        return ""
+    return metadata.line(entry.title or entry.label if isinstance(entry, Item) else entry.label, 500)
+
+
+def children(item: Item) -> list[str]:
+    return [*(each.key for each in item.attachments), *(each.key for each in item.notes)]

@@ -5,11 +5,10 @@ from typing import Any
 
 from django.db.models import Count
 
-from sources import metadata
 from sources.connectors.protocol import Failure, Gone, word
-from sources.imports import listing
+from sources.imports import listing, queueing, records
 from sources.imports.problems import problem
-from sources.models import ImportItem, ImportJob, SourceItem
+from sources.models import ImportItem, ImportJob
 
 Status = ImportItem.Status
 
@@ -55,24 +54,16 @@ def job_json(job: ImportJob) -> dict[str, Any]:
 
 def forecast(listed: listing.Listing) -> Iterator[ImportItem]:
     """What an import would do, as far as can be told without fetching a file. The rows are never saved."""
-    source, library = listed.source, listed.connector.library
-    for chunk in listing.chunks(listed):
-        items = SourceItem.objects.filter(source=source.pk, library=library, key__in=[entry.key for entry in chunk])
-        known = {item.key: item for item in items}
-        fetches = listing.to_fetch(source, library, chunk)
-        for entry in chunk:
-            had = known.get(entry.key)
-            row = ImportItem(key=entry.key, label=listing.label_of(entry), paper_id=had.paper_id if had else None)
+    for chunk in queueing.chunks(listed):
+        for entry, standing in queueing.compare(listed.source, listed.connector.library, chunk):
+            row = ImportItem(key=entry.key, label=records.label_of(entry), paper_id=standing.paper_id)
             if isinstance(entry, Failure):
                 row.status, row.errors = Status.FAILED, [entry.error.stored]
             elif isinstance(entry, Gone):
                 row.status, row.errors = Status.SKIPPED, [problem("item_deleted")]
-            elif entry.errors and not fetches[entry.key]:
+            elif entry.errors and not standing.to_fetch:
                 row.status, row.errors = Status.FAILED, entry.errors
             else:
-                same = (
-                    had and not had.removed and not fetches[entry.key] and had.metadata == metadata.clean(vars(entry))
-                )
-                row.status = Status.SKIPPED if same else Status.UPDATED if had else Status.CREATED
-                row.documents, row.errors = len(fetches[entry.key]), entry.errors
+                row.status = Status.SKIPPED if standing.same else Status.UPDATED if row.paper_id else Status.CREATED
+                row.documents, row.errors = len(standing.to_fetch), entry.errors
             yield row

@@ -16,7 +16,7 @@ from citedrag.dispatch.models import Stopped, Task
 from citedrag.errors import Refusal
 from sources import files, holdings
 from sources.connectors.protocol import Connector, SourceError
-from sources.imports import commit, enrichment, jobs, listing, origins, problems, records, reindexing
+from sources.imports import commit, enrichment, jobs, listing, origins, problems, queueing, records, reindexing
 from sources.imports.problems import problem
 from sources.imports.reading import Reader, Work
 from sources.models import ImportItem, ImportJob
@@ -57,7 +57,7 @@ def list_job(task: Task) -> None:
                 path = files.local_path(job.selection["file"])
                 selection.entries = connector.read(path, job.selection["name"], Path(scratch))
             listed = listing.Listing(job.source, connector, selection)
-            listing.queue(job, listed, still_wanted)
+            queueing.queue(job, listed, still_wanted)
     except (SourceError, Refusal) as error:
         task.check_stop()
         with transaction.atomic():
