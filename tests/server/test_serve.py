@@ -1,7 +1,8 @@
-"""The life of one real `serve`, on an awkward path. The tests share it and leave it running."""
+"""The life of one real `serve`, on an awkward path. The tests share it, in order."""
 
 import os
 import signal
+import socket
 import stat
 
 import httpx2
@@ -119,6 +120,20 @@ def test_ctrl_c_leaves_no_process_and_it_starts_again_offline(served):
 
     served.env["HF_ENDPOINT"] = served.url + "/no-hub-here"
     assert served.start().healthy()
+
+
+def test_a_request_under_way_is_finished_before_it_stops(served):
+    web = served.leader("web")
+    with socket.create_connection(("127.0.0.1", served.port), timeout=120) as client:
+        client.sendall(b"GET /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\nExpect: 100-continue\r\n\r\n")
+        assert client.recv(4096).startswith(b"HTTP/1.1 100")
+        served.process.terminate()
+        wait_for(
+            lambda: all(each.status != psutil.CONN_LISTEN for each in web.net_connections()), "it to stop listening"
+        )
+        client.sendall(b".")
+        assert client.recv(4096).startswith(b"HTTP/1.1 200")
+    assert served.process.wait(120) == 0
 
 
 def test_sigterm_while_it_is_starting_leaves_no_process(served):

@@ -51,10 +51,10 @@ class LimitedRequest(WebRequest):
             self._keep(data)
 
     def process(self) -> None:
-        if self._refused:
+        if self._refused or self.channel is None:
             self.transport.loseConnection()
         elif self._vetting and not self._vetting.done():
-            self._vetting.add_done_callback(lambda _: self.channel and self.process())
+            self._vetting.add_done_callback(lambda _: self.process())
         else:
             if self.requestHeaders.hasHeader(b"transfer-encoding"):
                 # Django takes an upload of no stated length for an empty one.
