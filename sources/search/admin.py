@@ -67,6 +67,14 @@ class EmbeddingModelAdmin(admin.ModelAdmin):
         upkeep.follow_chosen_model()
         audit.record(request.user, "embedding_model.saved", model=obj.name, base_url=obj.base_url, active=obj.active)
 
+    def delete_model(self, request: Any, obj: EmbeddingModel) -> None:
+        audit.record(request.user, "embedding_model.deleted", model=obj.name)
+        obj.delete()
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for model in queryset:
+            self.delete_model(request, model)
+
 
 @admin.register(Space)
 class SpaceAdmin(ReadOnlyAdmin):

@@ -69,6 +69,9 @@ _ABOUT_METHOD = _pattern(
     r"\b(?:how (?:\w+ ){1,6}(?:measured?|assess(?:ed)?|defined?|calculated?|computed?|evaluated?|collect(?:ed)?)"
     r"|(?:is|are|was|were) used|they use)\b|如何|方法"
 )
+ABOUT_AUTHORS = _pattern(r"\b(?:who|authors?|affiliat\w+|universit\w+|institut\w+|published)\b|作者|单位")
+_ABOUT_OWN_WORK = _pattern(r"\b(?:they|their|authors?|paper|this work|used?|proposed)\b")
+_OWN_WORK = _pattern(r"\b(?:we|our)\b")
 _COMPARES = _pattern(r"\b(?:difference|compared?|versus|vs)\b")
 
 # "Could you tell me ...", "What do my papers say about ...": no paper holds these words, so they only mislead.
@@ -84,6 +87,16 @@ _ABOUT_THE_PAPERS = _pattern(
 
 def without_framing(question: str) -> str:
     return _OPENING.sub("", _ABOUT_THE_PAPERS.sub("", question, count=1)).strip() or question
+
+
+def in_authors_voice(question: str) -> str:
+    """A reader asks what "they" did, and the paper says what "we" did."""
+    return re.sub(r"\btheir\b", "our", re.sub(r"\b(?:they|the authors)\b", "we", question))
+
+
+def tells_own_work(question: str, sentence: str) -> bool:
+    """Whether the question is about what the authors did, and the sentence is too, and not about earlier work."""
+    return bool(_ABOUT_OWN_WORK.search(question) and _OWN_WORK.search(sentence))
 
 
 def aspect_of(question: str) -> Aspect | None:

@@ -24,6 +24,7 @@ __all__ = ["Evidence", "find", "overview", "per_paper"]
 logger = logging.getLogger(__name__)
 
 READ_CLOSELY = 5
+CHOSEN_PAPER_LEEWAY = 1  # someone who asks one paper has reason to think that it answers
 NEAREST = 3
 LEADING = 3  # passages that stay at the head of the context, whatever papers they are from
 PER_PAPER_RERANKED, PER_PAPER_READ_CLOSELY = 6, 3
@@ -45,14 +46,14 @@ def find(workspace: Workspace, question: str, filters: Filters | None = None, li
         gathered = Reading(retriever, Scope(workspace, filters), RERANKED)
         coverage = _coverage(retriever, filters)
     passages = gathered.weigh(coverage["searched"], READ_CLOSELY)
-    answerable = reading.answers(passages[:READ_CLOSELY])
+    answerable = reading.answers(passages[:READ_CLOSELY], CHOSEN_PAPER_LEEWAY if coverage["searched"] == 1 else 0)
     milliseconds = 1000 * (time.monotonic() - start)
     logger.info("Weighed %d passages from %d papers in %d ms", len(passages), coverage["searched"], milliseconds)
     return Evidence(
         sentences=reading.best_quotes(passages[:READ_CLOSELY], limit) if answerable else [],
         context=reading.distinct([quote for passage in _across_papers(passages) for quote in passage.quotes]),
         answerable=answerable,
-        nearest=reading.distinct([reading.best_quotes([passage], 1)[0] for passage in passages[:NEAREST]]),
+        nearest=reading.distinct([reading.telling_quote(passage) for passage in passages[:NEAREST]]),
         coverage=coverage,
     )
 

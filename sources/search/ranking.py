@@ -72,13 +72,13 @@ def rerank(retriever: Retriever, found: list[Hit], listed: list[Hit]) -> dict[in
     return relevance
 
 
-def judge(retriever: Retriever, texts: Sequence[tuple[str, str]]) -> list[float]:
+def judge(retriever: Retriever, texts: Sequence[tuple[str, str]], wording: str = "") -> list[float]:
     """For each (passage's language, text), the log-odds that it answers, on the English reranker's scale."""
     english = [retriever.language == language == detect(text) == ENGLISH for language, text in texts]
     others = [pair for pair, is_english in zip(texts, english, strict=True) if not is_english]
     plain = [text for (_language, text), is_english in zip(texts, english, strict=True) if is_english]
     judged = {
-        True: iter(_read(encoders.ENGLISH_RERANKER, retriever.question, plain)),
+        True: iter(_read(encoders.ENGLISH_RERANKER, wording or retriever.question, plain)),
         False: iter(_judge_multilingual(retriever, others)),
     }
     return [next(judged[is_english]) for is_english in english]

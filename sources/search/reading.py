@@ -1,6 +1,7 @@
 """Weigh the sentences of the best passages, and decide whether they answer the question at all."""
 
 import math
+import re
 from dataclasses import dataclass, field
 
 from sources.search import cues, hits, ranking
@@ -9,11 +10,13 @@ from sources.search.language import ENGLISH
 from sources.search.retrieval import Retriever, Scope
 
 # A sentence's score. The reranker overrates one that only repeats the question's words, hence the weight below zero.
-BY_RERANKER, BY_PASSAGE, BY_COVERAGE, BY_ASPECT = 0.4, 0.3, -1.7, 2.2
+BY_RERANKER, BY_PASSAGE, BY_COVERAGE, BY_ASPECT, BY_OWN_WORK = 0.39, 0.27, -1.4, 1.9, 1.5
 POOR_QUOTE = -2  # for title pages, fragments and questions
-WORTH_QUOTING = 3.5  # at most this far behind the best sentence
+WORTH_QUOTING = 4.5  # at most this far behind the best sentence
 UNRELATED = -4.6  # below this, sharing half of a short question's words is chance
-WIDEST_SCOPE, LONGEST_QUESTION = 200, 12  # papers and terms: the weights were fitted up to here
+WIDEST_SCOPE, LONGEST_QUESTION = 200, 20  # papers and terms: the weights were fitted up to here
+
+_PROSE = re.compile(r"(?:\b[a-z]+,? ){6}|。")
 
 
 @dataclass
@@ -29,7 +32,10 @@ class Reading:
 
     def __init__(self, retriever: Retriever, scope: Scope, passages: int) -> None:
         self._retriever = retriever
-        self._found = ranking.shortlist(retriever, ranking.gather(retriever, scope), passages)
+        found = ranking.gather(retriever, scope)
+        if not cues.ABOUT_AUTHORS.search(retriever.question):
+            found = [hit for hit in found if not _is_title_block(hit)] or found
+        self._found = ranking.shortlist(retriever, found, passages)
         self._quotes = hits.quotes(self._found)
 
     def weigh(self, papers: int, closely: int) -> list[ReadPassage]:
@@ -40,8 +46,8 @@ class Reading:
             for hit in self._found
             if self._quotes[hit.passage_id]
         ]
-        sentences = [(each.hit.language, quote["quote"]) for each in passages[:closely] for quote in each.quotes]
-        judged = iter(ranking.judge(self._retriever, sentences))
+        sentences = [(each.hit.language, _in_section(quote)) for each in passages[:closely] for quote in each.quotes]
+        judged = iter(ranking.judge(self._retriever, sentences, cues.in_authors_voice(self._retriever.question)))
         for place, passage in enumerate(passages):
             values = [next(judged) if place < closely else ranking.IRRELEVANT for _quote in passage.quotes]
             for quote, value in zip(passage.quotes, values, strict=True):
@@ -53,9 +59,9 @@ class Reading:
     def _sentence_score(self, hit: Hit, text: str, relevance: float) -> float:
         coverage = self._retriever.coverage(hit.language, text)
         shown = self._retriever.aspect.shown_in(text) if self._retriever.aspect else 0
-        poor = hit.kind == "front" or text.endswith(("?", "？")) or len(text.encode()) < 20
+        poor = _is_title_block(hit) or text.endswith(("?", "？")) or len(text.encode()) < 20
         score = BY_RERANKER * relevance + BY_PASSAGE * hit.score + BY_COVERAGE * coverage + BY_ASPECT * shown
-        return score + POOR_QUOTE * poor
+        return score + BY_OWN_WORK * cues.tells_own_work(self._retriever.question, text) + POOR_QUOTE * poor
 
     def _confidence(self, passage: ReadPassage, best_sentence: float, papers: int) -> float:
         """Chance matches get better with more papers and with longer questions, so both raise the bar."""
@@ -74,13 +80,28 @@ class Reading:
         return judged + 9 * coverage - 0.46 * breadth - 2.3 * length + 4.2
 
 
-def answers(passages: list[ReadPassage]) -> bool:
-    return any(passage.confidence > 0 for passage in passages)
+def _in_section(quote: Quote) -> str:
+    heading = quote["section"].split(" › ")[-1]
+    return f"{heading}: {quote['quote']}" if heading else quote["quote"]
+
+
+def _is_title_block(hit: Hit) -> bool:
+    """It matches any question on the paper's subject and answers none, unless it holds an unmarked abstract."""
+    return hit.kind == "front" and not _PROSE.search(hit.text)
+
+
+def answers(passages: list[ReadPassage], leeway: float = 0) -> bool:
+    return any(passage.confidence > -leeway for passage in passages)
 
 
 def best_quotes(passages: list[ReadPassage], limit: int) -> list[Quote]:
     ranked = sorted((quote for passage in passages for quote in passage.quotes), key=lambda quote: -quote["score"])
     return distinct([quote for quote in ranked if quote["score"] >= ranked[0]["score"] - WORTH_QUOTING])[:limit]
+
+
+def telling_quote(passage: ReadPassage) -> Quote:
+    """The sentence to stand for a passage that does not answer: its best of a readable length."""
+    return max(passage.quotes, key=lambda quote: (len(quote["quote"].encode()) >= 60, quote["score"]))
 
 
 def distinct(quotes: list[Quote]) -> list[Quote]:

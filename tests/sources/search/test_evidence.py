@@ -100,6 +100,14 @@ def test_one_long_paper_does_not_fill_the_context(workspace, papers):
     assert set(first_passages) == {"How much the glacier thinned", "Alpine glaciers"}
 
 
+def test_a_title_block_is_evidence_only_of_who_wrote_the_paper(workspace, papers):
+    block = {"kind": "front", "text": "Alpine Glaciers. Ada Frost, University of Bern"}
+    sentences = [{"text": block["text"], "page": 1, "boxes": []}]
+    Passage.objects.filter(document__paper=papers.glaciers, position=0).update(sentences=sentences, **block)
+    for question, expected in ("Are Alpine glaciers thinning?", False), ("Who wrote about Alpine glaciers?", True):
+        assert (block["text"] in [quote["quote"] for quote in evidence.find(workspace, question).context]) is expected
+
+
 def test_each_paper_answers_for_itself(workspace, papers):
     ids = [str(paper.pk) for paper in (papers.trial, papers.glaciers, papers.bees)]
     found = evidence.per_paper(workspace, "How was adherence measured?", ids, limit=1)
