@@ -73,18 +73,19 @@ class ProfileAdmin(StaffAdmin):
 @admin.register(Budget)
 class BudgetAdmin(StaffAdmin):
     list_display = ["name", "used_this_month", "monthly_token_budget"]
-    list_editable = fields = ["monthly_token_budget"]
+    list_editable = ["monthly_token_budget"]
+    fields = ["monthly_token_budget"]
     search_fields = ["name", "slug"]
     view_on_site = False
     has_add_permission = ReadOnlyAdmin.has_add_permission  # type: ignore[assignment]
-    has_delete_permission = ReadOnlyAdmin.has_delete_permission  # type: ignore[assignment]
+    has_delete_permission = ReadOnlyAdmin.has_delete_permission
 
     @admin.display(description=_("tokens used this month"))
     def used_this_month(self, workspace: Budget) -> int:
         return budgets.used_this_month(workspace)
 
     def save_model(self, request: Any, obj: Budget, form: Any, change: bool) -> None:
-        obj.save(update_fields=self.fields)
+        obj.save(update_fields=self.list_editable)
         audit.record(request.user, "budget_set", obj, tokens=obj.monthly_token_budget)
 
 

@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
@@ -72,10 +73,10 @@ class Profile(models.Model):
         return self.name
 
     @transaction.atomic
-    def save(self, **options: object) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if self.is_default:
             Profile.objects.filter(is_default=True).exclude(pk=self.pk).update(is_default=False)
-        super().save(**options)  # type: ignore[arg-type]
+        super().save(**options)
 
 
 class RunKey(models.Model):

@@ -51,10 +51,9 @@ OPPOSITES = [
             "improve upward up many 增加 增长 增大 增强 增多 "
             "提高 提升 升高 上升 更高 较高 高于 最高 大于 更多 最大 促进 上调",
             "decrease decrement fall fell fallen lower low lowest reduce reduction less lesser least fewer fewest "
-            "smaller small smallest decline drop diminish lose lost loss downregulate inhibit suppress repress attenuate "
-            "deplete shrink below under halve weaker shorter minimum minimize minimise impair downward down few "
-            "减少 减小 减弱 "
-            "降低 下降 更低 较低 低于 最低 小于 更少 最小 抑制 下调",
+            "smaller small smallest decline drop diminish lose lost loss downregulate inhibit suppress repress "
+            "attenuate deplete shrink below under halve weaker shorter minimum minimize minimise impair downward down "
+            "few 减少 减小 减弱 降低 下降 更低 较低 低于 最低 小于 更少 最小 抑制 下调",
         ),
         (
             "improve better best good superior outperform benefit beneficial advantage ameliorate alleviate protect "

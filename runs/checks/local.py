@@ -53,11 +53,14 @@ class Comparison:
         """One that no other sign can outweigh."""
         if found := self._quotation() or self._number():
             return found
-        if phrase := polarity.edited_negation(self._row, self._rows):
+        # In a loose paraphrase a few matching words are chance, and what follows is only one sign among others.
+        if not (followed := [row for row in self._rows if support.follows(self._row, row)]):
+            return None
+        if phrase := polarity.edited_negation(self._row, followed):
             return Finding("negation", phrase)
-        if word := polarity.changed_direction(self._row, self._rows, polarity.SAME_WORDING):
+        if word := polarity.changed_direction(self._row, followed, polarity.SAME_WORDING):
             return Finding("direction", word)
-        name = names.swapped(self._row, self._rows, self._known)
+        name = names.swapped(self._row, followed, self._known)
         return Finding("name", name) if name else None
 
     def signs(self, infer: Infer) -> Signs:
@@ -111,9 +114,10 @@ class Comparison:
 
     @cached_property
     def _opposition(self) -> Finding | None:
-        if phrase := polarity.unmatched_negation(self._row, self._rows):
+        rows = (self._row, self._rows)
+        if phrase := polarity.edited_negation(*rows) or polarity.unmatched_negation(*rows):
             return Finding("negation", phrase)
-        word = polarity.changed_direction(self._row, self._rows, polarity.SAME_PLACE)
+        word = polarity.changed_direction(*rows, polarity.SAME_PLACE)
         return Finding("direction", word) if word else None
 
 

@@ -13,6 +13,7 @@ from runs.checks.words import Row, Word
 Infer = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]
 
 MOST_PREMISE_SENTENCES = 3
+CLOSELY = 0.7
 
 _ATTRIBUTION = re.compile(
     r"\A(?:(?:According to|Based on) [^,]{1,80},"
@@ -31,8 +32,8 @@ class Signs(NamedTuple):
 
 
 # A logistic regression on SciFact's training claims: `python -m tests.bench.checks --fit` prints these two.
-WEIGHTS = Signs(coverage=3.6, entailment=0.48, contradiction=-0.52, opposed=-1.57, unknown_name=-0.49)
-THRESHOLD = 1.35
+WEIGHTS = Signs(coverage=3.52, entailment=0.5, contradiction=-0.52, opposed=-1.6, unknown_name=-0.55)
+THRESHOLD = 1.25
 
 
 # Sharing every word must not outweigh a model that is this sure, as it is when two roles are exchanged.
@@ -51,6 +52,11 @@ def coverage(claim: Row, sources: list[Row], surroundings: Row) -> float:
     # Numbers and units have been compared already, in whatever form they are written.
     given = wanted & set().union(*map(_keys, sources), _keys([word for word in claim if _is_quantity(word)]))
     return (len(given) + len((wanted - given) & _keys(surroundings)) / 2) / len(wanted) if wanted else 1
+
+
+def follows(claim: Row, source: Row) -> bool:
+    """Whether most of the claim comes from this one sentence, or most of this sentence is in the claim."""
+    return max(coverage(claim, [source], []), coverage(source, [claim], [])) >= CLOSELY
 
 
 def inference(

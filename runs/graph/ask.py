@@ -125,6 +125,7 @@ def check(state: State, runtime: Runtime[Collaborators]) -> State:
 def finish(state: State, runtime: Runtime[Collaborators]) -> State:
     context, gathered, written = runtime.context, state["gathered"], state.get("written")
     quoted, is_quoted = cited.quote(gathered["quotes"]), bool(gathered["quotes"]) and not written
+    notices: list[Notice]
     if written and checking.has_support(written):
         result, notices = written, []
     elif written:

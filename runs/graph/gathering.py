@@ -63,7 +63,7 @@ def follow_up(context: Collaborators, question: str, history: Sequence[dict[str,
 
 def earlier_papers(context: Collaborators, history: Sequence[dict[str, Any]], filters: Filters) -> list[dict[str, Any]]:
     """Those that the latest cited answer drew on, as far as the filters allow."""
-    cited = next((turn["paper_ids"] for turn in reversed(history) if turn["paper_ids"]), [])
+    cited: list[str] = next((turn["paper_ids"] for turn in reversed(history) if turn["paper_ids"]), [])
     allowed = [each for each in cited if each in (filters.get("paper_ids") or cited)]
     return context.library.papers({**filters, "paper_ids": allowed}) if allowed else []
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from tests.support import CORPUS, streams
-from tests.support.chat_standin import Reply
+from tests.support.chat_standin import Reply, usual_text
 from tests.support.lab import QUESTION, open_lab
 from tests.support.stack import wait_for
 
@@ -22,9 +22,9 @@ TOKEN = re.compile(r" t\d+x")
 TOKENS_PER_SENTENCE = 25
 
 
-def numbered_tokens(counter, count):
+def numbered_tokens(request, counter, count):
     """Cited sentences in which every token is unique, so that the client can tell which one it has received."""
-    chunks = ["Bees"]
+    chunks = [usual_text(request), " Bees"]  # a true start, so that the judge is called too
     for place in range(1, count + 1):
         chunks.append(f" t{next(counter)}x")
         if place % TOKENS_PER_SENTENCE == 0:
@@ -53,7 +53,9 @@ def measure(lab, runs, tokens, rate):
     counter = itertools.count()
     lab.chat.reset()
     # Each reply waits for the others, so that all of them really are streaming at the same time.
-    lab.chat.always("answer", lambda _: Reply(numbered_tokens(counter, tokens), delay=1 / rate, hold_after=0))
+    lab.chat.always(
+        "answer", lambda asked: Reply(numbered_tokens(asked, counter, tokens), delay=1 / rate, hold_after=0)
+    )
     peaks, done, began = [], threading.Event(), time.monotonic()
     threading.Thread(target=watch_memory, args=(lab.stack, peaks, done), daemon=True).start()
     with ThreadPoolExecutor(runs) as pool:

@@ -120,10 +120,10 @@ class Client:
                 if pieces and pieces != [None]:
                     take(text := "".join(filter(None, pieces)))
                     heard, room = time.monotonic(), room - len(text)
-                if None in pieces:
-                    return task.result()
                 if room < 0:
                     raise ChatError("model_length_limit")
+                if None in pieces:
+                    return task.result()
                 silence = time.monotonic() - heard if not pieces else 0
                 if progress.finished and silence > LINGER_SECONDS and arrivals.empty():
                     return None

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 
 from citedrag.providers.chat.reasoning import AnswerFilter
@@ -26,7 +26,6 @@ def filtered(chunks, starts_thinking):
     return answer.finish(), "".join(screen)
 
 
-@seed(1)
 @given(st.lists(PIECES).map("".join), st.booleans())
 def test_the_answer_does_not_depend_on_the_chunks(text, starts_thinking):
     answer, shown = filtered(text, starts_thinking)
@@ -34,7 +33,6 @@ def test_the_answer_does_not_depend_on_the_chunks(text, starts_thinking):
     assert answer == shown == filtered([text], False)[0]
 
 
-@seed(1)
 @given(st.dictionaries(st.text("ab{}", min_size=1), st.text('a{}"\\\n')), st.text("ab }{`\n"))
 def test_an_object_is_found_in_any_prose(value, prose):
     assert json_object(f"{prose} {json.dumps(value)} {prose}") == value

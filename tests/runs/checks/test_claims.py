@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runs.checks.claims import statements
@@ -44,7 +44,6 @@ def test_a_very_long_sentence_keeps_its_citation():
     assert [cited for _text, cited in found("It rose, and it fell, " * 100 + "in the end [1].")] == [[1]]
 
 
-@seed(1)
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from([*"\n|*#-.。:$` ", "Word ", "[1]", "[?]", "1. ", "\n|-|-|\n"])).map("".join))
 def test_statements_never_overlap_and_hold_every_invented_marker(answer):

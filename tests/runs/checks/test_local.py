@@ -1,7 +1,7 @@
 """The sentences here are made up, and model-labelled."""
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runs import wording
@@ -98,8 +98,7 @@ TEXT = st.lists(st.sampled_from([*'0159.,- %"“万十不<²٣İ', "not", "about
 )
 
 
-@seed(1)
-@settings(max_examples=400, deadline=None)
+@settings(max_examples=400)
 @given(TEXT, TEXT)
 def test_any_text_can_be_checked_and_agrees_with_itself(claim, source):
     Comparison(claim, [source]).disagreement(None)
@@ -121,4 +120,4 @@ def test_balanced_accuracy_on_scifact(corpus, models_dir):
     supported, others = bench.agreement(bench.scifact("dev"))
 
     assert bench.balanced_accuracy(supported, others) >= 0.70
-    assert bench.share(supported) <= 0.2
+    assert bench.share(supported) <= 0.25

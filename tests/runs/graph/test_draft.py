@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runs.checks.markers import markers
@@ -55,14 +55,12 @@ def test_text_does_not_wait_longer_than_it_must():
     assert draft.text.startswith("A claim [1]. It costs ")
 
 
-@seed(1)
 @settings(max_examples=500)
 @given(st.lists(PIECES, max_size=20).map("".join))
 def test_the_text_does_not_depend_on_the_chunks(text):
     assert drafted(text) == drafted([text])
 
 
-@seed(1)
 @given(st.lists(st.lists(st.integers(1, 13), min_size=1, max_size=4), min_size=1, max_size=6))
 def test_joined_parts_keep_each_claim_with_its_sources(parts):
     def part(numbers):
@@ -84,7 +82,6 @@ def test_joined_parts_keep_each_claim_with_its_sources(parts):
         assert whole["answer"][claim["start"] : claim["end"]] == f"Sentence {number} [{marker}]."
 
 
-@seed(1)
 @settings(max_examples=300)
 @given(
     st.lists(st.sampled_from([*"[]`$\\*_~|<>&#-+=.)(! 1a", "&amp;", "[1]", "1. "]), min_size=1)
