@@ -25,3 +25,9 @@ def workspace_of(request: Any, slug: str, role: Role = Role.VIEWER) -> Workspace
     if token.role < role:
         raise Refusal("forbidden", _("This token can only read and ask. Use one that may change the library."), 403)
     return token.workspace
+
+
+def require_own_or_editor(request: Any, author_id: int) -> None:
+    """A token that only reads has none of the rights that its member's role gives over others' conversations."""
+    if author_id != request.auth.user.pk:
+        workspace_of(request, request.auth.workspace.slug, Role.EDITOR)

@@ -3,7 +3,10 @@
 import logging
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import BadRequest, SuspiciousOperation, TooManyFilesSent
 from django.http import Http404, HttpRequest, JsonResponse
+from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -39,6 +42,10 @@ def unauthorized() -> Refusal:
     return Refusal("unauthorized", message, 401)
 
 
+def unusable(code: str, status: int) -> Refusal:
+    return Refusal(code, _("The API cannot take this request. Compare it with /api/v1/docs."), status)
+
+
 def _as_refusal(error: Exception) -> Refusal:
     if refusal := outages.as_refusal(error):
         return refusal
@@ -51,6 +58,11 @@ def _as_refusal(error: Exception) -> Refusal:
             # Only where and why: the rejected value itself may be an API key.
             faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors]
             return Refusal("invalid_request", "; ".join(faults), 422)
+        case TooManyFilesSent():
+            message = _("Send at most %(count)d files at a time.") % {"count": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
+            return Refusal("too_large", message, 413)
+        case MultiPartParserError() | SuspiciousOperation() | BadRequest():
+            return unusable("bad_request", 400)
         case HttpError():
             return Refusal("bad_request", error.message, error.status_code)
     logger.error("Unhandled API error", exc_info=error)

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from ninja import Field, File, Router, Schema, Status, UploadedFile
+from pydantic import StrictBool
 
 from citedrag.api.auth import workspace_of
 from citedrag.api.errors import ERRORS
@@ -31,7 +32,7 @@ class Outcome(Schema):
 class ImportOut(Schema):
     id: UUID
     action: ImportJob.Action
-    status: ImportJob.Status
+    status: Literal["listing", "running", "done", "cancelled", "failed"]  # the schema's "Status" is a run's
     source_id: UUID | None
     error: dict[str, Any] | None
     counts: dict[str, int]
@@ -57,7 +58,7 @@ class IdentifiersIn(Strict):
 class SelectionIn(Strict):
     keys: list[Text] | None = Field(None, description="These items. Otherwise the collection.")
     collection: Text = Field("", description="A collection's key. Empty is the whole library.")
-    follow: bool = False
+    follow: StrictBool = False
 
 
 STARTED = {202: ImportOut, **ERRORS}

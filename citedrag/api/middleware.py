@@ -2,9 +2,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.translation import gettext as _
-
-from citedrag.errors import Refusal
 
 
 class ErrorShapeMiddleware(MiddlewareMixin):
@@ -14,14 +11,12 @@ class ErrorShapeMiddleware(MiddlewareMixin):
         status = response.status_code
         if status < 400 or not request.path.startswith("/api/v1/") or response["Content-Type"] == "application/json":
             return response
-        from citedrag.api.errors import error_response
+        from citedrag.api.errors import error_response, unusable
 
         code = {404: "not_found", 405: "method_not_allowed"}.get(
             status, "bad_request" if status < 500 else "server_error"
         )
-        shaped = error_response(
-            Refusal(code, _("The API cannot take this request. Compare it with /api/v1/docs."), status)
-        )
+        shaped = error_response(unusable(code, status))
         if "Allow" in response:
             shaped["Allow"] = response["Allow"]
         return shaped

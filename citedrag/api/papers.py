@@ -51,7 +51,7 @@ class PaperOut(Schema):
 class PaperChange(Strict):
     title: str = ""
     creators: list[Creator] = []
-    year: int | None = Field(None, ge=1, le=9999)
+    year: int | None = Field(None, ge=1, le=9999, strict=True)
     doi: str = ""
     item_type: str = ""
     venue: str = ""

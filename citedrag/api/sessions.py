@@ -4,8 +4,9 @@ from uuid import UUID
 
 from django.db import transaction
 from ninja import Query, Router, Schema, Status
+from pydantic import StrictBool
 
-from citedrag.api.auth import workspace_of
+from citedrag.api.auth import require_own_or_editor, workspace_of
 from citedrag.api.errors import ERRORS
 from citedrag.api.schemas import Paging, Strict
 from runs import conversations
@@ -41,7 +42,7 @@ class SessionList(Schema):
 
 class SessionChange(Strict):
     title: str | None = None
-    shared: bool | None = None
+    shared: StrictBool | None = None
 
 
 def session_of(request: Any, session_id: UUID) -> Session:
@@ -73,5 +74,7 @@ def change_session(request: Any, session_id: UUID, body: SessionChange) -> Sessi
 
 @router.delete("/sessions/{uuid:session_id}", response={204: None, **ERRORS})
 def delete_session(request: Any, session_id: UUID) -> Status:
-    conversations.delete(session_of(request, session_id), request.auth.user)
+    session = session_of(request, session_id)
+    require_own_or_editor(request, session.author_id)
+    conversations.delete(session, request.auth.user)
     return Status(204, None)

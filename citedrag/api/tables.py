@@ -3,6 +3,7 @@ from uuid import UUID
 
 from ninja import Field, Router, Schema, Status
 
+from citedrag.api.auth import require_own_or_editor
 from citedrag.api.errors import ERRORS
 from citedrag.api.runs import REFUSALS, RunOut, run_of, run_reply
 from citedrag.api.schemas import Strict
@@ -53,6 +54,7 @@ def get_table(request: Any, run_id: UUID) -> dict[str, Any]:
 def correct_cell(request: Any, run_id: UUID, paper_id: UUID, column: int, body: CorrectionIn) -> dict[str, Any]:
     """Columns count from 1."""
     run = run_of(request, run_id)
+    require_own_or_editor(request, run.author_id)
     tables.correct(run, request.auth.user, paper_id, column, body.value)
     return tables.locate(tables.load(run), paper_id, column)[1].as_json()
 
