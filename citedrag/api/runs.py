@@ -6,7 +6,7 @@ from uuid import UUID
 from ninja import Field, Router, Schema, Status
 
 from citedrag import logs
-from citedrag.api.auth import workspace_of
+from citedrag.api.auth import require_own_or_editor, workspace_of
 from citedrag.api.errors import ERRORS, ErrorReply
 from citedrag.api.schemas import Strict
 from citedrag.workspaces import access
@@ -116,6 +116,12 @@ def run_of(request: Any, run_id: UUID) -> Run:
     return conversations.run_for(request.auth.user, run_id, request.auth.workspace)
 
 
+def _run_to_control(request: Any, run_id: UUID) -> Run:
+    run = run_of(request, run_id)
+    require_own_or_editor(request, run.author_id)
+    return run
+
+
 def _reply(body: dict[str, Any]) -> dict[str, Any]:
     return body | {"request_id": logs.current("request_id")}
 
@@ -154,12 +160,12 @@ def get_result(request: Any, run_id: UUID) -> dict[str, Any]:
 
 @router.post("/runs/{uuid:run_id}/cancel", response={200: RunOut, **ERRORS})
 def cancel_run(request: Any, run_id: UUID) -> dict[str, Any]:
-    return run_reply(lifecycle.cancel(run_of(request, run_id), request.auth.user))
+    return run_reply(lifecycle.cancel(_run_to_control(request, run_id), request.auth.user))
 
 
 @router.post("/runs/{uuid:run_id}/resume", response={200: RunOut, **REFUSALS})
 def resume_run(request: Any, run_id: UUID, body: ResumeIn) -> dict[str, Any]:
-    return run_reply(lifecycle.resume(run_of(request, run_id), request.auth.user, **body.model_dump()))
+    return run_reply(lifecycle.resume(_run_to_control(request, run_id), request.auth.user, **body.model_dump()))
 
 
 @router.put("/runs/{uuid:run_id}/rating", response={200: RunOut, **ERRORS})
