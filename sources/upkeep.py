@@ -11,7 +11,7 @@ from citedrag import dispatch
 from citedrag.dispatch import tasks
 from citedrag.workspaces.models import Workspace
 from sources import files, holdings
-from sources.imports import jobs, schedules
+from sources.imports import jobs, origins, schedules
 from sources.models import Document, DocumentLink, ImportItem, ImportJob
 
 KEEP_RETIRED = timedelta(hours=3)  # an answer being written may yet cite it
@@ -41,6 +41,9 @@ def sweep_files() -> None:
 
 
 def forget_old_things() -> None:
+    from sources.connectors.zotero import snapshot  # only the watchdog needs it
+
+    snapshot.expire()
     with transaction.atomic():
         retired = Document.objects.filter(status=Document.Status.RETIRED, retired_at__lt=Now() - KEEP_RETIRED)
         for key in holdings.referrers(Document):
@@ -68,5 +71,7 @@ def clear(workspace: Workspace, deleted: bool, **_signal: Any) -> None:
     for rows in (workspace.import_jobs, workspace.papers, workspace.tombstones):
         rows.only("id").delete()
     workspace.sources.update(followed={}, cursor="", refreshed_at=None)
+    for source in workspace.sources.all():
+        origins.forget_cache(source)
     if deleted:
         schedules.forget(workspace.sources.all())

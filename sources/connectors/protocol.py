@@ -231,5 +231,8 @@ class Connector:
         """Writes the attachment's bytes to `destination`."""
         raise NotImplementedError
 
+    def forget(self) -> None:
+        """Deletes whatever this host has cached of the source. Secrets are not in `settings` here."""
+
     def close(self) -> None:
         pass

@@ -9,11 +9,10 @@ from django.core.management.base import CommandError
 from tqdm import tqdm
 
 from citedrag.errors import Refusal
-from citedrag.workspaces import audit
 from citedrag.workspaces.commands import WorkspaceCommand, service_user
 from citedrag.workspaces.models import Workspace
 from sources.connectors.protocol import SourceError, word
-from sources.imports import jobs, origins, results
+from sources.imports import configuring, jobs, origins, results
 from sources.imports.listing import Listing, Selection
 from sources.models import ImportItem, ImportJob, Source
 
@@ -68,9 +67,7 @@ class ImportCommand(WorkspaceCommand):
         user, started = service_user(workspace), []
         try:
             for source, selection in chosen:
-                if source._state.adding and not source.connector.single:
-                    audit.record(user, "source.added", workspace, source=str(source), kind=source.kind)
-                origins.keep(source)
+                configuring.save(source, user)
                 started.append(jobs.start(source, user, selection))
             self._wait(started, verbosity)
         except BaseException:

@@ -20,7 +20,7 @@ def save(source: Source, user: User) -> None:
     before = Source.objects.filter(pk=source.pk).first()
     changed = [name for name in _EDITABLE if not before or getattr(before, name) != getattr(source, name)]
     if before is None:
-        source.save()
+        origins.keep(source)
     else:
         if _DECIDE_WHAT_COMES_IN.intersection(changed):
             _restart(source, before)
@@ -35,6 +35,7 @@ def _restart(source: Source, before: Source) -> None:
     """What was listed under the old settings must not go on coming in under the new."""
     _cancel_imports(source)
     workspace = jobs.locked(source.workspace_id)
+    origins.forget_cache(before)
     fresh: dict[str, object] = {"rescan": source.items.exists()}
     if source.library != before.library:
         fresh |= {"followed": {}, "cursor": ""}
@@ -78,6 +79,7 @@ def disconnect(source: Source, user: User, remove_papers: bool) -> None:
             source.items.filter(library=library).update(source=uploads, library=f"{uuid4()}:{library}")
     jobs.release_files(ImportItem.objects.filter(job__source=source))
     schedules.forget([source])
+    origins.forget_cache(source)
     source.delete()
 
 

@@ -16,6 +16,7 @@ from citedrag import dispatch
 from citedrag.dispatch import tasks
 from citedrag.dispatch.models import Stopped, Task
 from citedrag.errors import Refusal
+from citedrag.workspaces import audit
 from citedrag.workspaces.models import User, Workspace
 from sources import files, holdings, metadata
 from sources.connectors import upload
@@ -153,8 +154,12 @@ def finish_if_done(job: ImportJob) -> None:
     job.refresh_from_db()
     if not (source := job.source):
         return
-    if job.selection.get("follow") and "collection" in job.selection:
-        source.followed = source.followed | {job.selection["collection"]: job.selection["name"]}
+    chosen = Selection.of(job)
+    if chosen.follow and chosen.collection is not None and chosen.collection not in source.followed:
+        source.followed[chosen.collection] = chosen.name
+        audit.record(
+            job.user, "source.followed", job.workspace, source=str(source), kind=source.kind, collection=chosen.name
+        )
     # The cursor must not pass a change that failed to come in, or an item that another import had yet to file.
     overlapping = source.jobs.exclude(pk=job.pk).filter(Q(finished_at=None) | Q(finished_at__gt=job.created_at))
     if not overlapping.exists() and not job.items.filter(errors__contains=[{"transient": True}]).exists():

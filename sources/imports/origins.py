@@ -3,11 +3,14 @@
 import json
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 from uuid import uuid5
 
+from django.db import transaction
+
 from citedrag import crypto
+from citedrag.errors import Refusal
 from citedrag.workspaces.models import Workspace
 from sources.connectors import connector_class
 from sources.connectors.protocol import Connector
@@ -44,13 +47,18 @@ def source_for(workspace: Workspace, kind: str, settings: Mapping[str, Any] | No
         new.id = uuid5(workspace.id, kind)  # so that two first uses at once make one source
     for source in workspace.sources.filter(kind=kind).order_by("created_at"):
         if all((source.settings.get(field) or None) == (value or None) for field, value in new.settings.items()):
-            source.secrets = new.secrets or source.secrets
+            with suppress(Refusal):  # an unreadable key is replaced
+                if not new.secrets or secrets_of(new) == secrets_of(source):
+                    return source
+            source.secrets, source.key_owner = new.secrets, None
             return source
     return new
 
 
 def keep(source: Source) -> None:
-    """Saves a source from `source_for`, leaving alone what imports write."""
-    chosen = ["secrets", "item_types", "attachment_kinds", "include_notes"]
-    Source.objects.filter(pk=source.pk).exclude(include_notes=source.include_notes).update(rescan=True)
-    Source.objects.bulk_create([source], update_conflicts=True, unique_fields=["id"], update_fields=chosen)
+    """Saves a new source from `source_for`, unless someone else has just done so."""
+    Source.objects.bulk_create([source], ignore_conflicts=True)
+
+
+def forget_cache(source: Source) -> None:
+    transaction.on_commit(source.connector(source.settings).forget, robust=True)

@@ -46,6 +46,9 @@ class ZoteroDirectory(Zotero):
         except (sqlite3.Error, OSError) as error:
             raise snapshot.unreadable(Path(self.settings["directory"])) from error
 
+    def forget(self) -> None:
+        snapshot.forget(Path(self.settings["directory"]))
+
     def close(self) -> None:
         if "_database" in vars(self):
             self._database.connection.close()

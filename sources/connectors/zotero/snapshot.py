@@ -20,7 +20,7 @@ from sources.connectors.protocol import SourceError
 
 _FILES = ("zotero.sqlite", "zotero.sqlite-wal", "zotero.sqlite-journal")
 _ATTEMPTS = 5
-_KEPT_SECONDS = 24 * 3600
+_KEPT_SECONDS = 3600
 
 
 def unreadable(directory: Path) -> SourceError:
@@ -32,7 +32,7 @@ def unreadable(directory: Path) -> SourceError:
 
 
 def connect(directory: Path) -> sqlite3.Connection:
-    cache = settings.CACHE_DIR / "zotero"
+    cache = _cache()
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     prefix = digest(str(directory))
     for attempt in range(_ATTEMPTS):
@@ -44,7 +44,7 @@ def connect(directory: Path) -> sqlite3.Connection:
             state = _state(directory)
             copy = cache / f"{prefix}-{digest(state)}.sqlite"
             if copy.exists() or _make(directory, state, copy):
-                _sweep(cache, prefix, copy)
+                forget(directory, but=copy)
                 with contextlib.suppress(sqlite3.OperationalError):
                     return sqlite3.connect(f"{copy.as_uri()}?mode=ro&immutable=1", uri=True)
     message = gettext_noop("Zotero kept writing to its database. Try again when it has finished syncing.")
@@ -67,8 +67,18 @@ def _make(directory: Path, state: dict[str, str], copy: Path) -> bool:
     return True
 
 
-def _sweep(cache: Path, prefix: str, current: Path) -> None:
-    for copy in cache.glob("*.sqlite"):
-        with contextlib.suppress(OSError):
-            if copy != current and (copy.name.startswith(prefix) or copy.stat().st_mtime < time.time() - _KEPT_SECONDS):
+def forget(directory: Path, but: Path | None = None) -> None:
+    for copy in set(_cache().glob(f"{digest(str(directory))}-*.sqlite")) - {but}:
+        copy.unlink(missing_ok=True)
+
+
+def expire() -> None:
+    """A copy holds private notes, and only the host that disconnects its source hears of that."""
+    for copy in _cache().glob("*.sqlite"):
+        with contextlib.suppress(FileNotFoundError):
+            if copy.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 copy.unlink()
+
+
+def _cache() -> Path:
+    return settings.CACHE_DIR / "zotero"

@@ -1,7 +1,14 @@
 import pytest
 
 from sources import files
-from tests.sources.connectors.conftest import arxiv_org, connect, crossref_org, short_pauses, zotero  # noqa: F401
+from tests.sources.connectors.conftest import (  # noqa: F401
+    arxiv_org,
+    connect,
+    crossref_org,
+    data_directory,
+    short_pauses,
+    zotero,
+)
 from tests.support.zotero_standin import ZoteroStandin
 
 

@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from citedrag.workspaces.models import AuditEntry
 from sources.connectors.protocol import Known, SourceError
 from sources.imports import origins
 from tests.sources.imports.steps import about
@@ -104,6 +105,7 @@ def test_new_files_come_in_only_where_followed(folder, root):
 
     assert folder.refresh() == {"birds/b.txt": "created"}
     assert folder.paper("birds/b.txt").collections == ["birds"]
+    assert AuditEntry.objects.get(action="source.followed").actor == folder.user.username
 
 
 def test_nothing_outside_the_folder_is_read(folder, root, tmp_path):

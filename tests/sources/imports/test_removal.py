@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from citedrag.workspaces import operations
 from citedrag.workspaces.models import AuditEntry
 from runs.models import Citation
 from sources import files, papers, upkeep
-from sources.imports import jobs
+from sources.imports import configuring, jobs
 from sources.imports.listing import Selection
 from sources.models import Document, ImportItem, Paper
 from tests.sources.imports.steps import about, finish, found, sent, sha, upload, while_embedding
@@ -125,3 +126,22 @@ def test_reindexing_makes_a_new_generation_and_a_failure_keeps_the_old(workspace
     files.local_path(document.sha256).unlink()
     assert finish(papers.reindex(workspace, editor, [paper.pk])) == {"a": "failed file_lost"}
     assert [hit.document_id for hit in found(workspace, "swifts")] == [str(document.pk)]
+
+
+@pytest.mark.parametrize("end", ["disconnect", "delete", "expire"])
+def test_the_copy_of_a_zotero_database_goes_too(
+    connect, data_directory, editor, settings, django_capture_on_commit_callbacks, end
+):
+    connected = connect("zotero_directory", {"directory": str(data_directory.path)})
+    connected.browse()
+    (copy,) = (settings.CACHE_DIR / "zotero").iterdir()
+    with django_capture_on_commit_callbacks(execute=True):
+        if end == "disconnect":
+            configuring.disconnect(connected.source, editor, remove_papers=False)
+        elif end == "delete":
+            operations.delete_workspace(connected.workspace)
+        else:
+            os.utime(copy, (1, 1))
+            upkeep.forget_old_things()
+
+    assert not copy.exists()
