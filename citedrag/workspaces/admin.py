@@ -76,6 +76,8 @@ class MembershipFormSet(BaseInlineFormSet):
         else:
             user.queryset = User.objects.filter(is_service=False).order_by("username")
             user.label_from_instance = User.get_username
+        for field in form.fields.values():  # a table's cells have no labels
+            getattr(field.widget, "widget", field.widget).attrs["aria-label"] = field.label
 
 
 class MembershipInline(admin.TabularInline):

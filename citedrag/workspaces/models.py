@@ -44,7 +44,7 @@ class Workspace(models.Model):
     slug = models.SlugField(_("short name"), unique=True)
     name = models.CharField(_("name"), max_length=100)
     # Moves on when the workspace is cleared, so that work begun before then cannot commit.
-    generation = models.PositiveIntegerField(default=1, editable=False)
+    generation = models.PositiveIntegerField(_("workspace generation"), default=1, editable=False)
     index_revision = models.PositiveBigIntegerField(default=0, editable=False)
     enrich_metadata = models.BooleanField(
         _("fill in metadata online"),
@@ -55,7 +55,7 @@ class Workspace(models.Model):
         _("monthly token budget"), null=True, blank=True, help_text=_("Leave empty for no limit.")
     )
     members: models.ManyToManyField = models.ManyToManyField(User, through="Membership", related_name="workspaces")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
         ordering = ["name"]
@@ -88,13 +88,13 @@ class Token(models.Model):
     """An API token. It hangs on a membership, so it ends with it."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens", verbose_name=_("membership"))
     name = models.CharField(_("name"), max_length=100)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     scope = models.PositiveSmallIntegerField(
         _("scope"), choices=[(Role.VIEWER, _("Read and ask")), (Role.EDITOR, _("Also change the library"))]
     )
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
         verbose_name = _("API token")

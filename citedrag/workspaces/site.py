@@ -12,6 +12,7 @@ OWN_PACKAGES = ("citedrag", "runs", "sources")
 class Site(admin.AdminSite):
     site_header = site_title = "citedrag"
     index_template = "admin/start.html"
+    enable_nav_sidebar = False  # the lists need the width
 
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
         """Libraries' own admins are left out: django-q2's would run any function, and allauth's show secrets."""

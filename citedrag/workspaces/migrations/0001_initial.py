@@ -175,11 +175,14 @@ class Migration(migrations.Migration):
                         choices=[(1, "Read and ask"), (2, "Also change the library")], verbose_name="scope"
                     ),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 (
                     "membership",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to="workspaces.membership"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to="workspaces.membership",
+                        verbose_name="membership",
                     ),
                 ),
             ],
@@ -194,7 +197,10 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("slug", models.SlugField(unique=True, verbose_name="short name")),
                 ("name", models.CharField(max_length=100, verbose_name="name")),
-                ("generation", models.PositiveIntegerField(default=1, editable=False)),
+                (
+                    "generation",
+                    models.PositiveIntegerField(default=1, editable=False, verbose_name="workspace generation"),
+                ),
                 ("index_revision", models.PositiveBigIntegerField(default=0, editable=False)),
                 (
                     "enrich_metadata",
@@ -213,7 +219,7 @@ class Migration(migrations.Migration):
                         verbose_name="monthly token budget",
                     ),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 (
                     "members",
                     models.ManyToManyField(
