@@ -31,25 +31,33 @@ class ImportJob(models.Model):
     ACTIVE = (Status.LISTING, Status.RUNNING)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="import_jobs")
-    workspace_generation = models.PositiveIntegerField()
-    source = models.ForeignKey(Source, models.CASCADE, null=True, blank=True, related_name="jobs")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
-    action = models.CharField(max_length=10, choices=Action, default=Action.IMPORT)
-    status = models.CharField(max_length=10, choices=Status, default=Status.LISTING)
-    selection = models.JSONField(default=dict, blank=True)  # what is to be listed
-    attempts = models.PositiveSmallIntegerField(default=0)  # workers lost while on none of its items
-    unchanged = models.PositiveIntegerField(default=0)  # items that a refresh had no need to look at
-    cursor = models.TextField(blank=True)  # becomes the source's if nothing is left to try again
-    error = models.JSONField(null=True, blank=True)
-    created_at = models.DateTimeField(db_default=Now())
-    finished_at = models.DateTimeField(null=True, blank=True)
+    workspace = models.ForeignKey(
+        "workspaces.Workspace", models.CASCADE, related_name="import_jobs", verbose_name=_("workspace")
+    )
+    workspace_generation = models.PositiveIntegerField(_("workspace generation"))
+    source = models.ForeignKey(
+        Source, models.CASCADE, null=True, blank=True, related_name="jobs", verbose_name=_("source")
+    )
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("user")
+    )
+    action = models.CharField(_("action"), max_length=10, choices=Action, default=Action.IMPORT)
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.LISTING)
+    selection = models.JSONField(_("selection"), default=dict, blank=True)  # what is to be listed
+    attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)  # workers lost while on none of its items
+    unchanged = models.PositiveIntegerField(_("unchanged"), default=0)  # items that a refresh had no need to look at
+    cursor = models.TextField(_("refresh mark"), blank=True)  # becomes the source's if nothing is left to try again
+    error = models.JSONField(_("error"), null=True, blank=True)
+    created_at = models.DateTimeField(_("created"), db_default=Now())
+    finished_at = models.DateTimeField(_("finished"), null=True, blank=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["workspace", "-created_at"], name="job_newest"),
             models.Index(fields=["status"], name="job_active", condition=models.Q(finished_at=None)),
         ]
+        verbose_name = _("import")
+        verbose_name_plural = _("imports")
 
     def __str__(self) -> str:
         return f"{self.get_action_display()} {self.id}"
@@ -80,27 +88,32 @@ class ImportItem(models.Model):
     OPEN = (Status.PENDING, Status.RUNNING)
     OUTCOMES = (Status.CREATED, Status.UPDATED, Status.SKIPPED, Status.FAILED)
 
-    job = models.ForeignKey(ImportJob, models.CASCADE, related_name="items", db_index=False)
-    key = models.TextField()
-    label = models.TextField(blank=True)
+    job = models.ForeignKey(ImportJob, models.CASCADE, related_name="items", db_index=False, verbose_name=_("import"))
+    key = models.TextField(_("key"))
+    label = models.TextField(_("label"), blank=True)
     record = models.JSONField(null=True, blank=True)  # the listed item, until it is done with
-    held_files = ArrayField(models.CharField(max_length=64), default=list, blank=True)  # uploads it still needs
-    weight = models.BigIntegerField(default=0)  # bytes, where known: small items are taken many at a time
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
-    second_pass = models.BooleanField(default=False)  # waits behind everything else, for OCR or an online look-up
-    first_pass = models.CharField(max_length=10, blank=True)  # the outcome so far, while it waits for that
-    claimed_by = models.CharField(max_length=64, blank=True)  # the task at work on it
-    attempts = models.PositiveSmallIntegerField(default=0)  # workers lost while on it
-    paper = models.ForeignKey(Paper, models.SET_NULL, null=True, blank=True, related_name="+")
-    documents = models.PositiveSmallIntegerField(default=0)  # newly indexed
-    errors = models.JSONField(default=list, blank=True)
-    finished_at = models.DateTimeField(null=True, blank=True)
+    # Uploads it still needs
+    held_files = ArrayField(models.CharField(max_length=64), default=list, blank=True, verbose_name=_("held files"))
+    weight = models.BigIntegerField(_("size"), default=0)  # bytes, where known: small items are taken many at a time
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.PENDING)
+    # Waits behind everything else, for OCR or an online look-up
+    second_pass = models.BooleanField(_("second pass"), default=False)
+    # The outcome so far, while it waits for that
+    first_pass = models.CharField(_("first outcome"), max_length=10, blank=True)
+    claimed_by = models.CharField(_("task"), max_length=64, blank=True)  # the task at work on it
+    attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)  # workers lost while on it
+    paper = models.ForeignKey(Paper, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("paper"))
+    documents = models.PositiveSmallIntegerField(_("documents"), default=0)  # newly indexed
+    errors = models.JSONField(_("errors"), default=list, blank=True)
+    finished_at = models.DateTimeField(_("finished"), null=True, blank=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["job", "status", "second_pass", "id"], name="import_queue"),
             GinIndex(fields=["held_files"], name="import_held_files", condition=~models.Q(held_files=[])),
         ]
+        verbose_name = _("import result")
+        verbose_name_plural = _("import results")
 
     def __str__(self) -> str:
         return self.label or self.key

@@ -23,21 +23,32 @@ class Source(models.Model):
         WEEKLY = 10080, _("Every week")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="sources")
-    kind = models.CharField(max_length=40)
+    workspace = models.ForeignKey(
+        "workspaces.Workspace", models.CASCADE, related_name="sources", verbose_name=_("workspace")
+    )
+    kind = models.CharField(_("kind"), max_length=40)
     name = models.CharField(_("name"), max_length=200)
-    settings = models.JSONField(default=dict, blank=True)
+    settings = models.JSONField(_("settings"), default=dict, blank=True)
     secrets = models.TextField(blank=True, editable=False)  # encrypted JSON
-    key_owner = models.ForeignKey("workspaces.User", models.SET_NULL, null=True, blank=True, related_name="+")
-    item_types = ArrayField(models.TextField(), default=list, blank=True)  # empty: all
-    attachment_kinds = ArrayField(models.TextField(), default=list, blank=True)  # empty: all
-    include_notes = models.BooleanField(default=False)
-    followed = models.JSONField(default=dict, blank=True)  # collection key ("" is everything) -> its name
-    refresh_minutes = models.PositiveIntegerField(choices=Schedule, default=Schedule.MANUAL)
-    cursor = models.TextField(blank=True)  # the connector's mark of the last complete refresh
-    rescan = models.BooleanField(default=False)  # its settings changed, so the next refresh looks at every item
-    refreshed_at = models.DateTimeField(null=True, blank=True)
-    created_at = models.DateTimeField(auto_now_add=True)
+    key_owner = models.ForeignKey(
+        "workspaces.User", models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("key owner")
+    )
+    item_types = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("item types"))  # empty: all
+    # empty: all
+    attachment_kinds = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("attachment kinds"))
+    include_notes = models.BooleanField(_("include notes"), default=False)
+    # Collection key ("" is everything) -> its name
+    followed = models.JSONField(_("followed collections"), default=dict, blank=True)
+    refresh_minutes = models.PositiveIntegerField(_("refresh"), choices=Schedule, default=Schedule.MANUAL)
+    cursor = models.TextField(_("refresh mark"), blank=True)  # the connector's mark of the last complete refresh
+    # Its settings changed, so the next refresh looks at every item
+    rescan = models.BooleanField(_("full refresh due"), default=False)
+    refreshed_at = models.DateTimeField(_("refreshed"), null=True, blank=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("source")
+        verbose_name_plural = _("sources")
 
     def __str__(self) -> str:
         return self.name or str(self.connector.label)
@@ -62,21 +73,26 @@ class Source(models.Model):
 class SourceItem(models.Model):
     """Ties a paper to one place it came from, and keeps what that place last said of it."""
 
-    source = models.ForeignKey(Source, models.CASCADE, related_name="items", db_index=False)
-    library = models.TextField(blank=True)
-    key = models.TextField()
-    paper = models.ForeignKey(Paper, models.CASCADE, related_name="source_items")
-    version = models.TextField(blank=True)
-    metadata = models.JSONField(default=dict, blank=True)
-    looked_up = models.JSONField(default=dict, blank=True)  # from Crossref or arXiv, with the day it was "checked"
-    children = ArrayField(models.TextField(), default=list, blank=True)  # keys of its attachments and notes
-    link = models.TextField(blank=True)  # opens the item at its source
-    errors = models.JSONField(default=list, blank=True)  # of the last import; see connectors.protocol.word
-    removed = models.BooleanField(default=False)  # trashed or deleted at the source
-    listed_at = models.DateTimeField(null=True, blank=True)  # so that a slower, older import cannot undo a newer one
+    source = models.ForeignKey(Source, models.CASCADE, related_name="items", db_index=False, verbose_name=_("source"))
+    library = models.TextField(_("library"), blank=True)
+    key = models.TextField(_("key"))
+    paper = models.ForeignKey(Paper, models.CASCADE, related_name="source_items", verbose_name=_("paper"))
+    version = models.TextField(_("version"), blank=True)
+    metadata = models.JSONField(_("metadata"), default=dict, blank=True)
+    # From Crossref or arXiv, with the day it was "checked"
+    looked_up = models.JSONField(_("online record"), default=dict, blank=True)
+    # Keys of its attachments and notes
+    children = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("attachments and notes"))
+    link = models.TextField(_("link"), blank=True)  # opens the item at its source
+    errors = models.JSONField(_("errors"), default=list, blank=True)  # of the last import; see connectors.protocol.word
+    removed = models.BooleanField(_("removed at source"), default=False)  # trashed or deleted at the source
+    # So that a slower, older import cannot undo a newer one
+    listed_at = models.DateTimeField(_("listed"), null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "library", "key"], name="one_item_per_key")]
+        verbose_name = _("source item")
+        verbose_name_plural = _("source items")
 
     def __str__(self) -> str:
         return self.key
@@ -85,14 +101,18 @@ class SourceItem(models.Model):
 class DocumentLink(models.Model):
     """Says that an item's attachment is this document. A document stays in search while it has a link."""
 
-    paper = models.ForeignKey(Paper, models.CASCADE, related_name="links")
-    document = models.ForeignKey(Document, models.CASCADE, related_name="links")
-    item = models.ForeignKey(SourceItem, models.CASCADE, related_name="links", db_index=False)
-    attachment_key = models.TextField()
-    fingerprint = models.TextField(blank=True)
+    paper = models.ForeignKey(Paper, models.CASCADE, related_name="links", verbose_name=_("paper"))
+    document = models.ForeignKey(Document, models.CASCADE, related_name="links", verbose_name=_("document"))
+    item = models.ForeignKey(
+        SourceItem, models.CASCADE, related_name="links", db_index=False, verbose_name=_("source item")
+    )
+    attachment_key = models.TextField(_("attachment key"))
+    fingerprint = models.TextField(_("fingerprint"), blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "attachment_key"], name="one_link_per_attachment")]
+        verbose_name = _("document link")
+        verbose_name_plural = _("document links")
 
     def __str__(self) -> str:
         return self.attachment_key

@@ -34,7 +34,9 @@ class Paper(models.Model):
     )
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="papers")
+    workspace = models.ForeignKey(
+        "workspaces.Workspace", models.CASCADE, related_name="papers", verbose_name=_("workspace")
+    )
     item_type = models.TextField(_("type"), blank=True, help_text=_("A Zotero item type, such as journalArticle."))
     title = models.TextField(_("title"))
     creators = models.JSONField(_("creators"), default=list, blank=True)  # [{family, given, role?}]
@@ -51,8 +53,10 @@ class Paper(models.Model):
     retracted = models.BooleanField(_("retracted"), default=False)
     retracted_doi = models.TextField(blank=True, editable=False)  # the DOI it had when Crossref called it retracted
     state = models.CharField(_("state"), max_length=20, choices=State, default=State.NO_FILE)
-    edited_fields = ArrayField(models.TextField(), default=list, blank=True)  # a refresh leaves these alone
-    tag_edits = models.JSONField(default=dict, blank=True)  # tag -> added or removed by a member, over the sources' own
+    # A refresh leaves these alone
+    edited_fields = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("edited fields"))
+    # Tag -> added or removed by a member, over the sources' own
+    tag_edits = models.JSONField(_("tag edits"), default=dict, blank=True)
     created_at = models.DateTimeField(_("added"), auto_now_add=True)
 
     class Meta:
@@ -62,6 +66,8 @@ class Paper(models.Model):
             models.Index(fields=["doi", "workspace"], name="paper_doi"),
             models.Index(fields=["arxiv_id", "workspace"], name="paper_arxiv_id"),
         ]
+        verbose_name = _("paper")
+        verbose_name_plural = _("papers")
 
     def __str__(self) -> str:
         return self.title
@@ -75,29 +81,34 @@ class Document(models.Model):
         RETIRED = "retired", _("Out of search")  # kept only while a citation points into it
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    workspace = models.ForeignKey("workspaces.Workspace", models.CASCADE, related_name="documents")
-    paper = models.ForeignKey(Paper, models.CASCADE, related_name="documents")
-    sha256 = models.CharField(max_length=64)
-    filename = models.TextField()
-    format = models.CharField(max_length=20)
-    size = models.BigIntegerField(default=0)
-    generation = models.PositiveIntegerField(default=1)
-    status = models.CharField(max_length=10, choices=Status, default=Status.READY)
-    page_labels = models.JSONField(default=list, blank=True)
-    page_count = models.PositiveIntegerField(default=1)
-    passage_count = models.PositiveIntegerField(default=0)
-    unread_pages = models.JSONField(default=list, blank=True)  # sheets, from 1, that could not be read
-    ocr_pages = models.JSONField(default=list, blank=True)  # sheets still waiting for OCR
-    metadata = models.JSONField(default=dict, blank=True)  # what the file says of itself
-    is_note = models.BooleanField(default=False)
-    created_at = models.DateTimeField(auto_now_add=True)
-    retired_at = models.DateTimeField(null=True, blank=True)
+    workspace = models.ForeignKey(
+        "workspaces.Workspace", models.CASCADE, related_name="documents", verbose_name=_("workspace")
+    )
+    paper = models.ForeignKey(Paper, models.CASCADE, related_name="documents", verbose_name=_("paper"))
+    sha256 = models.CharField("SHA-256", max_length=64)
+    filename = models.TextField(_("file name"))
+    format = models.CharField(_("format"), max_length=20)
+    size = models.BigIntegerField(_("size"), default=0)
+    generation = models.PositiveIntegerField(_("generation"), default=1)
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.READY)
+    page_labels = models.JSONField(_("page labels"), default=list, blank=True)
+    page_count = models.PositiveIntegerField(_("pages"), default=1)
+    passage_count = models.PositiveIntegerField(_("passages"), default=0)
+    # sheets, from 1, that could not be read
+    unread_pages = models.JSONField(_("unread pages"), default=list, blank=True)
+    ocr_pages = models.JSONField(_("pages waiting for OCR"), default=list, blank=True)  # sheets still waiting for OCR
+    metadata = models.JSONField(_("metadata"), default=dict, blank=True)  # what the file says of itself
+    is_note = models.BooleanField(_("notes"), default=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    retired_at = models.DateTimeField(_("retired"), null=True, blank=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["sha256"], name="document_sha256"),
             models.Index(fields=["retired_at"], name="document_retired", condition=models.Q(status="retired")),
         ]
+        verbose_name = _("document")
+        verbose_name_plural = _("documents")
 
     def __str__(self) -> str:
         return self.filename

@@ -2,7 +2,7 @@ import pytest
 
 from sources.connectors import arxiv, crossref, service
 from sources.connectors.protocol import Query
-from sources.imports import jobs, origins, results
+from sources.imports import configuring, jobs, origins, results
 from sources.imports.listing import Selection
 from sources.search.query import search
 from tests.support.queue import drain
@@ -55,7 +55,7 @@ class Connected:
         self.workspace, self.user = workspace, user
         self.source = origins.source_for(workspace, kind, settings)
         vars(self.source).update(options)
-        origins.keep(self.source)
+        configuring.save(self.source, user)
 
     def finish(self, job):
         """Outcomes by item key. The job itself is kept in `job`."""
