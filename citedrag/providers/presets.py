@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy as _
+
 
 class Preset(NamedTuple):
-    label: str
+    label: str | Promise
     protocol: str
     base_url: str
     context_tokens: int
@@ -20,5 +23,5 @@ PRESETS = {
     "ollama": Preset("Ollama", "openai", "http://localhost:11434/v1", 4_096, 1_500),
     "vllm": Preset("vLLM", "openai", "http://localhost:8000/v1", 8_192, 2_500),
     "lmstudio": Preset("LM Studio", "openai", "http://localhost:1234/v1", 4_096, 1_500),
-    "compatible": Preset("OpenAI-compatible", "openai", "", 8_192, 2_500),
+    "compatible": Preset(_("OpenAI-compatible"), "openai", "", 8_192, 2_500),
 }
