@@ -27,7 +27,7 @@ class SessionAdmin(ReadOnlyAdmin):
     list_select_related = ["workspace", "author"]
     search_fields = ["title"]
     show_full_result_count = False
-    list_per_page = 50
+    list_per_page = 25
     view_on_site = False  # staff need not be members
 
 
@@ -36,7 +36,7 @@ class RunAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "created_at", "status", "error_code", "workspace", "author", "model", "tokens"]
     list_filter = ["status", "mode", "rating"]
     list_select_related = ["workspace", "author"]
-    list_per_page = 50
+    list_per_page = 25
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     ordering = ["-created_at"]

@@ -12,6 +12,7 @@ class TaskAdmin(ReadOnlyAdmin):
     search_fields = ["subject_id__exact", "request_id__exact"]
     ordering = ["-created_at"]
     show_full_result_count = False
+    list_per_page = 25
 
 
 @admin.register(Worker)
