@@ -37,12 +37,12 @@ class Task(models.Model):
     error = models.TextField(_("error"), blank=True)
 
     worker = models.CharField(_("worker"), max_length=300, blank=True)
-    lease_until = models.DateTimeField(null=True)
-    time_limit = models.DurationField()
-    stall_limit = models.DurationField(null=True)
-    progress_at = models.DateTimeField(null=True)
-    stop_reason = models.CharField(max_length=50, blank=True)
-    stop_asked_at = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(_("lease ends"), null=True)
+    time_limit = models.DurationField(_("time limit"))
+    stall_limit = models.DurationField(_("limit without progress"), null=True)
+    progress_at = models.DateTimeField(_("last progress"), null=True)
+    stop_reason = models.CharField(_("reason to stop"), max_length=50, blank=True)
+    stop_asked_at = models.DateTimeField(_("asked to stop"), null=True)
 
     created_at = models.DateTimeField(_("accepted"), db_default=Now(), db_index=True)
     started_at = models.DateTimeField(_("started"), null=True)

@@ -17,6 +17,8 @@ from tests.support.lab import QUESTION, open_lab
 from tests.support.stack import wait_for
 from tests.support.streams import ask, check_protocol, follow, until
 
+PATIENT = {"CITEDRAG_LLM_STALL_SECONDS": 1800}  # the stand-in is silent until every run or stream is ready
+
 
 def percentiles(seconds):
     cuts = quantiles(seconds, n=100, method="inclusive")
@@ -167,7 +169,7 @@ def main():
     parser.add_argument("--library", type=Path, help="papers to import beside the one that holds the answer")
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(8192, hard := resource.getrlimit(resource.RLIMIT_NOFILE)[1]), hard))
-    with tempfile.TemporaryDirectory() as folder, open_lab(Path(folder)) as lab:
+    with tempfile.TemporaryDirectory() as folder, open_lab(Path(folder), PATIENT) as lab:
         if options.library:
             lab.member.import_path(options.library.resolve())
         list(_stream_together(lab, 6))  # so that the workers have loaded their models

@@ -68,12 +68,12 @@ class Migration(migrations.Migration):
                 ("error_code", models.CharField(blank=True, max_length=50, verbose_name="error code")),
                 ("error", models.TextField(blank=True, verbose_name="error")),
                 ("worker", models.CharField(blank=True, max_length=300, verbose_name="worker")),
-                ("lease_until", models.DateTimeField(null=True)),
-                ("time_limit", models.DurationField()),
-                ("stall_limit", models.DurationField(null=True)),
-                ("progress_at", models.DateTimeField(null=True)),
-                ("stop_reason", models.CharField(blank=True, max_length=50)),
-                ("stop_asked_at", models.DateTimeField(null=True)),
+                ("lease_until", models.DateTimeField(null=True, verbose_name="lease ends")),
+                ("time_limit", models.DurationField(verbose_name="time limit")),
+                ("stall_limit", models.DurationField(null=True, verbose_name="limit without progress")),
+                ("progress_at", models.DateTimeField(null=True, verbose_name="last progress")),
+                ("stop_reason", models.CharField(blank=True, max_length=50, verbose_name="reason to stop")),
+                ("stop_asked_at", models.DateTimeField(null=True, verbose_name="asked to stop")),
                 (
                     "created_at",
                     models.DateTimeField(
