@@ -74,7 +74,8 @@ def _table(table: tables.Table, citations: Mapping[int, Citation]) -> Block:
         return [each for block in _Reader(cell.text, cell.claims, citations).blocks() for each in block.inlines]
 
     heading: list[list[Inline]] = [[Text(each)] for each in (_("Paper"), *table.columns)]
-    return Block("table", rows=[heading, *([[Text(row.title)], *map(content, row.cells)] for row in table.rows)])
+    rows: list[list[list[Inline]]] = [[[Text(row.title)], *map(content, row.cells)] for row in table.rows]
+    return Block("table", rows=[heading, *rows])
 
 
 class _Reader:

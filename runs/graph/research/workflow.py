@@ -9,7 +9,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send, interrupt
 
 from runs.graph import cited
-from runs.graph.context import Collaborators
+from runs.graph.context import Collaborators, Notice
 from runs.graph.research import plan, report, table
 from runs.graph.research.state import State
 
@@ -20,10 +20,11 @@ LISTED_IN_A_REPORT_PLAN = report.MOST_PAPERS_READ_SINGLY
 def build(mode: str, checkpointer: Any) -> Any:
     nodes = Nodes(mode)
     graph = StateGraph(State, context_schema=Collaborators)
-    graph.add_sequence([nodes.scope, nodes.plan, nodes.approve])
-    graph.add_node("work", nodes.work)  # type: ignore[call-overload]
-    graph.add_node("finish", nodes.finish)
+    for name in ("scope", "plan", "approve", "work", "finish"):
+        graph.add_node(name, getattr(nodes, name))
     graph.add_edge(START, "scope")
+    graph.add_edge("scope", "plan")
+    graph.add_edge("plan", "approve")
     graph.add_conditional_edges("approve", nodes.fan_out, ["work", "finish"])
     graph.add_edge("work", "finish")
     graph.add_edge("finish", END)
@@ -71,7 +72,7 @@ class Nodes:
         context = runtime.context
         result, extra = self._form.finish(state, context)
         quoted = all(claim["reason"] == "quoted" for claim in result["claims"])
-        notices = [{"code": "quotations_only"}] if quoted and result["claims"] else []
+        notices: list[Notice] = [{"code": "quotations_only"}] if quoted and result["claims"] else []
         nearest = []
         if not result["answer"]:
             found = context.library.find(state["question"], state.get("filters") or {})

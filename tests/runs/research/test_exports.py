@@ -38,7 +38,8 @@ def report(trials, chat, workspace, viewer):
 
     def answer(request):
         first, second = (next(n for n, text in request.evidence.items() if size in text) for size in ("318", "96"))
-        return f"They enrolled 318 patients [{first}].\n\n1. They enrolled **97** patients [{second}][{first}].\n\n{HOSTILE}."
+        wrong = f"1. They enrolled **97** patients [{second}][{first}]."
+        return f"They enrolled 318 patients [{first}].\n\n{wrong}\n\n{HOSTILE}."
 
     chat.always("answer", answer)
     return approve(plan(workspace, viewer, "Sizes: *all* of them?", "research"), ENROLLED)
