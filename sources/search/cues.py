@@ -22,6 +22,7 @@ class Aspect:
 
     def shown_in(self, text: str) -> float:
         """The share of the signs that the text has."""
+        text = text.lower()  # much faster than patterns that ignore case
         return sum(bool(sign.search(text)) for sign in self.signs) / len(self.signs)
 
 
@@ -30,12 +31,12 @@ _PEOPLE = "participants|patients|subjects|people|respondents|adults|children|stu
 SAMPLE = Aspect(
     asked=_pattern(rf"sample sizes?|(?:how many|number of) (?:{_PEOPLE})(?= (?:were|took|did)|\W*$)|样本量"),
     section=_pattern("abstract|method|participant|sample|data|摘要|方法|对象"),
-    signs=(_pattern(rf"\bn ?= ?\d|total of \d|(?:\d|teen|ty|ty-\w+) (?:[\w-]+ ){{0,2}}(?:{_PEOPLE})\b|\d ?[例名]"),),
+    signs=(re.compile(rf"\bn ?= ?\d|total of \d|(?:\d|teen|ty|ty-\w+) (?:[\w-]+ ){{0,2}}(?:{_PEOPLE})\b|\d ?[例名]"),),
 )
 LIMITATIONS = Aspect(
     asked=_pattern(r"limitations?|weakness(?:es)?|shortcomings?|caveats?|future (?:work|research)|局限性?|不足"),
     section=_pattern("limitation|discussion|conclu|future|讨论|结论|总结"),
-    signs=(_pattern(r"limitation|caveat|drawback|\bfuture\b|further (?:work|research|stud)|局限|不足|未来"),),
+    signs=(re.compile(r"limitation|caveat|drawback|\bfuture\b|further (?:work|research|stud)|局限|不足|未来"),),
 )
 MAIN_POINT = Aspect(
     asked=_pattern(
@@ -43,7 +44,7 @@ MAIN_POINT = Aspect(
     ),
     section=_pattern("abstract|conclu|summary|摘要|结论|总结"),
     signs=(
-        _pattern(
+        re.compile(
             r"\b(?:we|results|findings|study|paper|work) (?:\w+ )?"
             r"(?:show|f(?:i|ou)nd|present|propos|demonstrat|conclud|suggest|indicat|introduc)|表明|本文"
         ),
@@ -58,8 +59,8 @@ FINDINGS = Aspect(
     ),
     section=_pattern("result|finding|结果"),
     signs=(
-        _pattern(r"\bp(?:[- ]values?)? ?[<>=≤≥]|\bCI\b|±|\d ?%|\bvs\b|\bversus\b"),
-        _pattern(
+        re.compile(r"\bp(?:[- ]values?)? ?[<>=≤≥]|\bci\b|±|\d ?%|\bvs\b|\bversus\b"),
+        re.compile(
             r"\b(?:significant|differ(?:ed|ence)|similar|comparable|higher|lower|greater|better|worse|fewer|than\b"
             r"|increased|decreased|reduced|improved|outperform)|显著|高于|低于|优于"
         ),

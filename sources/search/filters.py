@@ -72,7 +72,7 @@ def _written_by(name: str) -> Q:
     """One author whose name has all these words, in any order: "Ada Lovelace" finds "Lovelace, Ada"."""
     words = "".join(char if char.isalnum() else " " for char in name).split()[:8]
     if not words:
-        return Q(pk__in=[])
+        return Q(authors=name)
     # Chinese names are written without a gap, but may be stored as "family, given".
     patterns = [rf"\m{word}\M" if word.isascii() else "[, ]*".join(word) for word in words]
     return Q(authors__iregex="(^|;)" + "".join(f"(?=[^;]*{pattern})" for pattern in patterns))

@@ -13,9 +13,12 @@ _WORD = re.compile("[A-Za-z]{2,}")
 
 
 def detect(text: str) -> str:
-    """English text may quote a few characters, and Chinese text is often full of English terms."""
+    """An English paragraph may quote some Chinese, and a Chinese question may be mostly English terms."""
     characters = 0 if text.isascii() else sum(map(len, UNSPACED_RUN.findall(text)))
-    return CHINESE if characters > 1 and 4 * characters >= len(_WORD.findall(text)) else ENGLISH
+    if characters < 2:
+        return ENGLISH
+    words = len(_WORD.findall(text))
+    return CHINESE if characters >= (words / 4 if words <= 20 else words) else ENGLISH
 
 
 def normalise(text: str) -> str:

@@ -14,6 +14,7 @@ from uuid import UUID
 
 import tantivy
 from django.conf import settings
+from django.db import connection
 from filelock import FileLock, Timeout
 from tantivy import Occur, Query
 
@@ -71,8 +72,11 @@ def _rarity(count: int, total: int) -> float:
 
 def searchers(workspace: Workspace) -> dict[str, tantivy.Searcher]:
     """For each language, a view of its index that holds every change committed so far."""
-    latest = Change.objects.filter(workspace=workspace).order_by("-revision").values_list("pk", flat=True).first()
-    return _searchers(workspace.pk, latest)
+    with connection.cursor() as cursor:
+        latest = "SELECT id FROM search_change WHERE workspace_id = %s ORDER BY revision DESC LIMIT 1"
+        cursor.execute(f"SELECT ({latest})", [workspace.pk])
+        (change,) = cursor.fetchone()
+    return _searchers(workspace.pk, change)
 
 
 @lru_cache(maxsize=8)
@@ -154,7 +158,7 @@ def _entries(workspace_id: UUID, language: str, documents: list[str]) -> Iterato
     passages = Passage.objects.filter(document__workspace=workspace_id, language=language)
     rows = passages.values_list("pk", "document", "document__paper__title", "section", "text")
     for start in range(0, len(documents), 100):
-        for passage, document, *words in rows.filter(document__in=documents[start : start + 100]):
+        for passage, document, *words in rows.filter(document__in=map(UUID, documents[start : start + 100])):
             entry = tantivy.Document()
             entry.add_unsigned("passage", passage)
             entry.add_text("document", str(document))

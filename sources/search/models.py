@@ -5,6 +5,7 @@ Django's cascade would load every one of them first.
 """
 
 import uuid
+from functools import cache
 from typing import Any
 
 from django.core.validators import URLValidator
@@ -109,6 +110,7 @@ class Space(models.Model):
         return self.chosen or builtin_model(self.builtin)
 
 
+@cache
 def builtin_model(name: str) -> EmbeddingModel:
     """Never saved: it lets the rest of search treat every model alike."""
     return EmbeddingModel(name=name, multilingual=name == MULTILINGUAL_EMBEDDER)

@@ -1,23 +1,23 @@
 """The first stage: gather passages by keywords and by vectors, and give each both scores."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from citedrag.errors import Refusal
 from citedrag.text import storable
 from citedrag.workspaces.models import Workspace
-from sources.models import Document
 from sources.search import cues, embedders, lexical, local_models, upkeep, vectors
 from sources.search.filters import Filters
 from sources.search.language import CHINESE, ENGLISH, detect
-from sources.search.models import Passage, Space
+from sources.search.models import Space
 from sources.search.spaces import Spaces
 from sources.search.terms import terms
 
@@ -53,8 +53,7 @@ class Scope:
         return documents if len(documents) <= EXACT_DOCUMENTS else None
 
     def documents(self, most: int | None = None) -> list[UUID]:
-        documents = Document.objects.filter(paper__in=self._filters.papers(self._workspace))
-        return list(documents.values_list("pk", flat=True)[:most])
+        return self._column("SELECT id FROM sources_document WHERE paper_id IN (SELECT pk FROM passing) LIMIT %s", most)
 
     def best(
         self,
@@ -70,16 +69,29 @@ class Scope:
         while asked <= MAX_SIFTED:
             scores = anywhere(asked)
             allowed = self._allowed(list(scores))
-            if len(allowed) >= limit:
+            if len(allowed) >= limit or len(scores) < asked:
                 return {passage: scores[passage] for passage in sorted(allowed, key=scores.__getitem__)[-limit:]}
-            if len(scores) < asked:
-                break
             asked *= 4
         return within(self.documents(), limit)
 
     def _allowed(self, passages: list[int]) -> list[int]:
-        paper = self._filters.papers(self._workspace).filter(pk=OuterRef("document__paper"))
-        return list(Passage.objects.filter(Exists(paper), pk__in=passages).values_list("pk", flat=True))
+        # As a scalar subquery, so that it looks up these passages' papers and never scans them all.
+        return self._column(
+            """SELECT p.id FROM search_passage p JOIN sources_document d ON d.id = p.document_id
+            WHERE p.id = ANY(%s) AND (SELECT true FROM passing WHERE pk = d.paper_id)""",
+            passages,
+        )
+
+    def _column(self, statement: str, value: object) -> list[Any]:
+        """Run SQL that reads the papers that pass as `passing`. The ORM would take longer than the database does."""
+        papers, values = self._papers_sql
+        with connection.cursor() as cursor:
+            cursor.execute(f"WITH passing (pk) AS ({papers}) {statement}", [*values, value])
+            return [row[0] for row in cursor.fetchall()]
+
+    @cached_property
+    def _papers_sql(self) -> tuple[str, Sequence[Any]]:
+        return self._filters.papers(self._workspace).values("pk").query.sql_with_params()
 
 
 @dataclass

@@ -13,8 +13,14 @@ class Spaces:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.all = list(Space.objects.filter(workspace=workspace).select_related("chosen").order_by("-pk"))
-        self._chosen = EmbeddingModel.objects.filter(active=True).last()
+        # Raw, since every search comes through here and the ORM would add a fifth to its time.
+        models = {model.pk: model for model in EmbeddingModel.objects.raw("SELECT * FROM search_embeddingmodel")}
+        own = "SELECT * FROM search_space WHERE workspace_id = %s ORDER BY id DESC"
+        self.all = list(Space.objects.raw(own, [workspace.pk]))
+        for space in self.all:
+            if space.chosen_id in models:
+                space.chosen = models[space.chosen_id]
+        self._chosen = next((model for model in models.values() if model.active), None)
 
     @property
     def languages(self) -> list[str]:

@@ -28,6 +28,7 @@ ABOUT_ICE = "冰川在十年里变薄了多少？"
     [
         ("Bees dance.", "en"),
         ("什么是BERT", "zh"),
+        ("The model saw the headline 熊猫吃竹子 and labelled it as news about animals. " * 3, "en"),
         ("我们用 Transformer encoder 和 beam search 解码。", "zh"),
         ("The particle 把字 marks the object in most of the sentences that we collected.", "en"),
     ],
