@@ -34,7 +34,7 @@ class Source(models.Model):
         "workspaces.User", models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("key owner")
     )
     item_types = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("item types"))  # empty: all
-    # empty: all
+    # Empty: all
     attachment_kinds = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("attachment kinds"))
     include_notes = models.BooleanField(_("include notes"), default=False)
     # Collection key ("" is everything) -> its name
