@@ -12,7 +12,7 @@ from sources.search.models import Space
 
 # An exact scan of this many vectors takes a few milliseconds, and smaller spaces are spared the cost of a graph.
 GRAPH_FROM = 20_000
-MIN_BREADTH, MAX_BREADTH = 100, 1000  # HNSW's ef_search
+MIN_BREADTH, MAX_BREADTH = 150, 1000  # HNSW's ef_search
 GRAPH_PREFIX = "search_graph_"
 
 Row = tuple[int, UUID, np.ndarray]  # passage, document, vector
@@ -67,11 +67,13 @@ def cosines(space: Space, vector: np.ndarray, passages: Collection[int]) -> dict
 def build_graph(space: Space) -> None:
     """Imports and searches go on meanwhile. Not for use inside a transaction."""
     drop_graph(space.pk)  # an interrupted build leaves an invalid index behind
+    # A parallel build would take cores from answers, and needs more shared memory than containers usually have.
+    _rows("SET max_parallel_maintenance_workers = 0")
     _rows(
         f"CREATE INDEX CONCURRENTLY {GRAPH_PREFIX}{space.pk:d} ON search_vector "
         f"USING hnsw ({_indexed(space)} halfvec_ip_ops) WHERE space_id = {space.pk:d}"
     )
-    _rows("ANALYZE search_vector, search_passage")
+    _rows("RESET max_parallel_maintenance_workers; ANALYZE search_vector, search_passage")
     Space.objects.filter(pk=space.pk).update(has_graph=True)
 
 

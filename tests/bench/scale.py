@@ -76,7 +76,9 @@ def in_process(options, texts, questions, scratch):
             scratch,
             str(LIMIT),
         ]
-        report(f"Hybrid search, vector given, top {LIMIT}: LanceDB", json.loads(subprocess.check_output(command)))
+        quiet = os.environ | {"LANCEDB_LOG": "error", "PYTHONWARNINGS": "ignore"}  # or it warns on every query
+        seconds = json.loads(subprocess.check_output(command, env=quiet))
+        report(f"Hybrid search, vector given, top {LIMIT}: LanceDB", seconds)
 
 
 def stored(workspace):
