@@ -9,86 +9,22 @@ from pathlib import Path
 from tests.support.pdfs import make_pdf
 from tests.support.stack import Stack
 
+TARGET_MS = 150
 SEED = """
-import random
+import sys
+sys.path.insert(0, {root!r})
+from django.db import connection
 from citedrag.workspaces.models import User, Workspace
-from runs.models import Citation, Message, Run, Session
-from sources.models import Document, Paper, Source, SourceItem
+from tests.support.crowd import Crowd
 
-workspace, user, size = Workspace.objects.get(slug={slug!r}), User.objects.get(username={username!r}), {size}
-document, source, draw = Document.objects.get(), Source.objects.first(), random.Random(0)
-words = ["".join(draw.choices("abcdefghiklmnoprstu", k=draw.randint(3, 10))) for _ in range(3000)]
-prose = lambda count: " ".join(draw.choices(words, k=count))
-
-def paper():
-    creators = [dict(family=draw.choice(words).title(), given=draw.choice(words).title()) for _ in range(5)]
-    return Paper(
-        workspace=workspace, title=prose(11), creators=creators, year=draw.randint(1990, 2025), venue=prose(3),
-        authors="; ".join(each["family"] + ", " + each["given"] for each in creators), abstract=prose(180),
-        tags=draw.sample(words[:400], 3), collections=draw.sample(words[:40], 1), item_type="journalArticle",
-    )
-
-papers = Paper.objects.bulk_create((paper() for _ in range(size)), batch_size=1000)
-SourceItem.objects.bulk_create((SourceItem(source=source, key=each.pk, paper=each) for each in papers), batch_size=2000)
-sessions = [Session(workspace=workspace, author=user, title=prose(9)) for _ in range(size // 3)]
-Session.objects.bulk_create(sessions)
-runs = Run.objects.bulk_create(
-    (
-        Run(
-            workspace=workspace, workspace_generation=workspace.generation, author=user, client_request_id=number,
-            session=sessions[0] if number < 50 else draw.choice(sessions), question=prose(12), status="completed",
-            committed=True, outcome="answered", model="model", tokens=2000,
-        )
-        for number in range(size)
-    ),
-    batch_size=1000,
-)
-
-def message(run):
-    text, claims = "", []
-    for number in range(1, 7):
-        sentence = prose(22) + " [%d]. " % number
-        span = dict(start=len(text), end=len(text) + len(sentence) - 1)
-        claims.append(dict(text=sentence, citations=[number], verdict="supported", reason="judged", detail="", **span))
-        text += sentence
-    return Message(run=run, text=text, claims=claims)
-
-Message.objects.bulk_create(map(message, runs), batch_size=1000)
-Citation.objects.bulk_create(
-    (
-        Citation(run=run, number=number, quote=prose(25), page_label="1", paper=draw.choice(papers))
-        if number > 1
-        else Citation(run=run, number=1, quote=prose(25), paper=document.paper, document=document)
-        for run in runs
-        for number in range(1, 7)
-    ),
-    batch_size=2000,
-)
-result = dict(session=sessions[0].pk, run=runs[0].pk, paper=document.paper_id, word=words[0], source=source.pk)
+crowd, result = Crowd(Workspace.objects.get(), User.objects.get(is_staff=True)), []
+for size in ({size} // 10, {size} - {size} // 10):
+    crowd.grow(size)
+    connection.cursor().execute("VACUUM ANALYZE")
+    pages = crowd.pages()
+    result.append(crowd.costs(pages))
+result.append(pages)
 """
-PAGES = {
-    "ask": "",
-    "conversations": "conversations",
-    "conversations, searched": "conversations?q={word}",
-    "conversation, ten answers": "conversations/{session}",
-    "citation": "runs/{run}/citations/1",
-    "library": "papers",
-    "library, searched": "papers?q={word}",
-    "library, by author": "papers?authors={word}",
-    "library, by tag and source": "papers?tags={word}&source={source}",
-    "library, last page by title": "papers?sort=title&page=100000",
-    "paper": "papers/{paper}",
-    "answers citing a paper": "papers/{paper}/answers",
-    "search, no query": "search",
-    "approvals": "approvals",
-    "sources": "sources",
-    "settings": "settings",
-    "admin: home": "/admin/",
-    "admin: runs": "/admin/runs/run/",
-    "admin: one run": "/admin/runs/run/{run}/change/",
-    "admin: conversations": "/admin/runs/session/",
-    "admin: papers": "/admin/sources/paper/",
-}
 
 
 def milliseconds(web, address):
@@ -106,17 +42,23 @@ def main():
         member, pdf = stack.member(staff=True), Path(folder) / "paper.pdf"
         pdf.write_bytes(make_pdf("# Results\n" + "Honey bees dance on the comb to show where food is.\n" * 25))
         member.import_path(pdf)
-        names = stack.python(SEED.format(slug=member.slug, username=member.username, size=options.size))
-        stack.sql("VACUUM ANALYZE")
+        small, large, pages = stack.python(SEED.format(root=str(Path(__file__).parents[2]), size=options.size))
         print(
             f"{options.size} papers and {options.size} runs; {options.requests} requests a page, after one to warm up"
         )
+        print(f"{'times in ms':36} {'least':>6} {'p50':>6} {'p95':>6} {'Python':>7}  queries (at a tenth of the size)")
+        p95 = {}
         with member.web() as web:
-            for name, path in PAGES.items():
-                address = (path if path.startswith("/") else member.url + path).format(**names)
+            for name, address in pages.items():
                 times = [milliseconds(web, address) for _ in range(options.requests + 1)][1:]
-                p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-                print(f"{name:30} least {min(times):5.0f}  p50 {statistics.median(times):5.0f}  p95 {p95:5.0f} ms")
+                p95[name] = statistics.quantiles(times, n=20, method="inclusive")[-1]
+                queries, cpu = large[name]
+                figures = f"{min(times):6.0f} {statistics.median(times):6.0f} {p95[name]:6.0f} {cpu:7.0f}"
+                print(f"{name:36} {figures}  {queries} ({small[name][0]})")
+    slowest = max(p95, key=p95.get)
+    print(f"Slowest of {len(pages)} pages: {slowest}, p95 {p95[slowest]:.0f} ms")
+    print(f"Over {TARGET_MS} ms:", ", ".join(name for name in pages if p95[name] > TARGET_MS) or "none")
+    print("Queries grow:", ", ".join(name for name in pages if large[name][0] > small[name][0]) or "none")
 
 
 if __name__ == "__main__":

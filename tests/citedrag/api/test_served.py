@@ -10,7 +10,8 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.stack import Stack
+from tests.support import streams
+from tests.support.stack import Stack, wait_for
 from tests.support.trials import ADHERENCE, write_trials
 
 
@@ -53,15 +54,43 @@ def test_the_openapi_page_needs_no_other_host(stack, page):
     assert all(url.startswith(stack.url) for url in asked)
 
 
+def known_ids(member):
+    """Schemathesis's settings, naming what it could not make by itself: an import, a finished table, a paused plan."""
+
+    def reaching(status, run_id):
+        return wait_for(lambda: (run := api.get(f"/runs/{run_id}").json())["status"] == status and run, status)
+
+    with member.api() as api:
+        job = api.post(f"/workspaces/{member.slug}/uploads", files={"files": ("bad.pdf", b"%PDF-1.7")}).json()["id"]
+        table, paused = (streams.ask(api, member.slug, ADHERENCE, mode="table") for _ in range(2))
+        reaching("awaiting_approval", table)
+        api.post(f"/runs/{table}/resume", json={"action": "approve"})
+        paper = reaching("completed", table)["citations"][0]["paper_id"]
+        spare = reaching("completed", streams.ask(api, member.slug, "What was mapped with radar?"))
+    return f"""
+        parameters = {{ slug = "{member.slug}", import_id = "{job}" }}
+        [[operations]]
+        include-path-regex = "/table"
+        parameters = {{ run_id = "{table}", paper_id = "{paper}", column = 1 }}
+        [[operations]]
+        include-path-regex = "/resume"
+        parameters = {{ run_id = "{paused}" }}
+        [[operations]]
+        include-method = "DELETE"  # or it would delete those above
+        parameters = {{ session_id = "{spare["session_id"]}", paper_id = "{spare["citations"][0]["paper_id"]}" }}
+    """
+
+
 @pytest.mark.slow
 def test_schemathesis_finds_nothing(tmp_path):
     with Stack(tmp_path / "home") as stack:
         member = stack.member()
         member.import_path(write_trials(tmp_path / "papers"))
-        (tmp_path / "schemathesis.toml").write_text(f'[parameters]\nslug = "{member.slug}"\n')
+        (tmp_path / "schemathesis.toml").write_text(known_ids(member))
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{stack.url}/api/v1/openapi.json"]
         options = [f"--header=Authorization: Bearer {member.token}", "--seed=1", "--max-examples=25", "--no-color"]
         # A request can fit the schema and still be refused with a reason, such as a title of only spaces.
         options.append("--exclude-checks=positive_data_acceptance")
         result = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-12000:]
+    print(result.stdout)
+    assert result.returncode == 0
