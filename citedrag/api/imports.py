@@ -61,7 +61,7 @@ class SelectionIn(Strict):
     follow: StrictBool = False
 
 
-STARTED = {202: ImportOut, **ERRORS}
+STARTED: dict[Any, Any] = {202: ImportOut, **ERRORS}
 
 
 def started(job: ImportJob) -> Status:
