@@ -1,5 +1,9 @@
+import re
+
 import polib
 import pytest
+from django.contrib import admin
+from django.contrib.admin.utils import label_for_field
 from django.utils import translation
 
 from tests.support import catalogue
@@ -24,6 +28,15 @@ def test_django_serves_the_catalogue_as_it_is_written(chinese):
             else:
                 served = translation.gettext(context + entry.msgid)
             assert served == catalogue.translation_of(entry), "`uv sync` compiles the catalogue"
+
+
+def test_the_admin_names_its_models_and_columns_in_chinese():
+    with translation.override("zh-hans"):
+        labels = set()
+        for model, page in admin.site._registry.items():
+            labels |= {str(model._meta.verbose_name), str(model._meta.verbose_name_plural)}
+            labels |= {str(label_for_field(column, model, page)) for column in page.list_display}
+    assert {label for label in labels if not re.search("[一-鿿]", label)} <= {"ID", "id", "DOI"}
 
 
 def test_nothing_is_called_verified(chinese):

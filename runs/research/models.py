@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from citedrag.workspaces.models import User
 from runs.models import Run
@@ -19,14 +20,18 @@ class Extension(models.Model):
 class Correction(models.Model):
     """A member's value for a cell. It hangs on the first table, so it holds in every extension."""
 
-    root = models.ForeignKey(Run, models.CASCADE, related_name="corrections", db_index=False)
-    paper_id = models.UUIDField()  # a row outlives its paper
-    question = models.TextField()
-    value = models.TextField()
-    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    updated_at = models.DateTimeField(auto_now=True)
+    root = models.ForeignKey(
+        Run, models.CASCADE, related_name="corrections", db_index=False, verbose_name=_("Evidence table")
+    )
+    paper_id = models.UUIDField(_("paper"))  # a row outlives its paper
+    question = models.TextField(_("question"))
+    value = models.TextField(_("correction"))
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("who"))
+    updated_at = models.DateTimeField(_("when"), auto_now=True)
 
     class Meta:
+        verbose_name = _("correction")
+        verbose_name_plural = _("corrections")
         constraints = [models.UniqueConstraint(fields=["root", "paper_id", "question"], name="one_correction_per_cell")]
 
     def __str__(self) -> str:

@@ -22,18 +22,22 @@ PARENT: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False
 class Passage(models.Model):
     """The unit of search. Passages are written under the workspace's lock, so there ids rise in commit order."""
 
-    workspace = models.ForeignKey("workspaces.Workspace", related_name="passages", **PARENT)
-    document = models.ForeignKey("sources.Document", related_name="passages", **PARENT)
-    position = models.PositiveIntegerField()
-    section = models.TextField(blank=True)
-    kind = models.CharField(max_length=20, default="body")
-    language = models.CharField(max_length=2, choices=LANGUAGE_CHOICES, default=ENGLISH)
-    page = models.PositiveIntegerField(default=1)  # the sheet on which it starts
-    digest = models.UUIDField(default=uuid.uuid4)  # of all that its vectors are made from
-    text = models.TextField()
-    sentences = models.JSONField(default=list)  # [{text, page, boxes: [[page, x0, y0, x1, y1]]}]
+    workspace = models.ForeignKey(
+        "workspaces.Workspace", related_name="passages", verbose_name=_("workspace"), **PARENT
+    )
+    document = models.ForeignKey("sources.Document", related_name="passages", verbose_name=_("document"), **PARENT)
+    position = models.PositiveIntegerField(_("position"))
+    section = models.TextField(_("section"), blank=True)
+    kind = models.CharField(_("kind"), max_length=20, default="body")
+    language = models.CharField(_("language"), max_length=2, choices=LANGUAGE_CHOICES, default=ENGLISH)
+    page = models.PositiveIntegerField(_("first page"), default=1)  # the sheet on which it starts
+    digest = models.UUIDField(_("fingerprint"), default=uuid.uuid4)  # of all that its vectors are made from
+    text = models.TextField(_("text"))
+    sentences = models.JSONField(_("sentences"), default=list)  # [{text, page, boxes: [[page, x0, y0, x1, y1]]}]
 
     class Meta:
+        verbose_name = _("passage")
+        verbose_name_plural = _("passages")
         indexes = [
             models.Index(fields=["document", "position"], name="passage_order"),
             models.Index(fields=["workspace", "language", "id"], name="passage_language"),
@@ -81,16 +85,22 @@ class EmbeddingModel(models.Model):
 class Space(models.Model):
     """One model's vectors for a workspace's passages in one language. No two spaces' vectors are compared."""
 
-    workspace = models.ForeignKey("workspaces.Workspace", related_name="spaces", **PARENT)
+    workspace = models.ForeignKey("workspaces.Workspace", related_name="spaces", verbose_name=_("workspace"), **PARENT)
     language = models.CharField(_("passages in"), max_length=2, choices=LANGUAGE_CHOICES)
-    builtin = models.CharField(max_length=100, blank=True)  # the name of a built-in model, or else:
-    chosen = models.ForeignKey(EmbeddingModel, models.PROTECT, null=True, blank=True, related_name="spaces")
-    dimensions = models.PositiveIntegerField(default=0)
-    written = models.PositiveBigIntegerField(default=0)  # vectors ever stored
-    filled_to = models.PositiveBigIntegerField(default=0)  # every passage up to this id has its vector
+    builtin = models.CharField(
+        _("built-in model"), max_length=100, blank=True
+    )  # the name of a built-in model, or else:
+    chosen = models.ForeignKey(
+        EmbeddingModel, models.PROTECT, null=True, blank=True, related_name="spaces", verbose_name=_("embedding model")
+    )
+    dimensions = models.PositiveIntegerField(_("dimensions"), default=0)
+    written = models.PositiveBigIntegerField(_("vectors written"), default=0)  # vectors ever stored
+    filled_to = models.PositiveBigIntegerField(
+        _("filled up to passage"), default=0
+    )  # every passage up to this id has its vector
     pending = models.BooleanField(_("has passages to catch up on"), default=True)
-    has_been_whole = models.BooleanField(default=False)
-    has_graph = models.BooleanField(default=False)  # an HNSW index
+    has_been_whole = models.BooleanField(_("has been complete"), default=False)
+    has_graph = models.BooleanField(_("has an HNSW index"), default=False)  # an HNSW index
     error = models.TextField(_("last error"), blank=True)
 
     class Meta:
