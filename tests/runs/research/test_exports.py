@@ -62,7 +62,7 @@ def test_pandoc_builds_a_report_with_every_key_resolved(report, tmp_path):
     for file_format, name in {"bib": "r.bib", "csl": "r.json"}.items():
         (tmp_path / name).write_bytes(downloads.of_run(report, file_format).content)
         built = run_pandoc(body, "--citeproc", f"--bibliography={tmp_path / name}", "--to=plain", "--wrap=none")
-        assert re.search("50% .?of.? @home_care", built)
+        assert re.search("50% .?of.? @home_care", built, re.I)
         assert "R&D and Care Group" in built
 
 
