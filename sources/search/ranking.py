@@ -20,6 +20,8 @@ RERANKED = 12
 # A passage this far behind the leader is not worth the reranker's time, unless it heads its language and is plausible.
 OUT_OF_REACH = 7
 PLAUSIBLE = 5 * (1 + PAPER_WEIGHT)
+# Across languages, chance likeness scores high. Such a passage drops back unless the reranker thinks that it answers.
+OTHER_LANGUAGE_DOUBT = 6
 IRRELEVANT = -11.0  # about the least that the reranker gives
 
 
@@ -39,10 +41,12 @@ def shortlist(retriever: Retriever, found: list[Hit], size: int = RERANKED) -> l
     chosen = []
     for language in LANGUAGES:
         most = size if retriever.language == language == ENGLISH else 2 * size // 3
+        same = [hit for hit in found if hit.language == language]
+        rivals = same if language == retriever.language else found  # another language never crowds out its own
         in_reach = [
             hit
-            for place, hit in enumerate(hit for hit in found if hit.language == language)
-            if hit.score >= found[0].score - OUT_OF_REACH or (place < 2 and hit.score >= PLAUSIBLE)
+            for place, hit in enumerate(same)
+            if hit.score >= rivals[0].score - OUT_OF_REACH or (place < 2 and hit.score >= PLAUSIBLE)
         ]
         chosen += _leaving_room(in_reach, 2 * most // 3)[:most]
     return chosen
@@ -67,7 +71,8 @@ def rerank(retriever: Retriever, found: list[Hit], listed: list[Hit]) -> dict[in
         same = [hit for hit in found if hit.language == language]
         unread = min((relevance[hit.passage_id] for hit in same if hit.passage_id in relevance), default=IRRELEVANT)
         for hit in same:
-            hit.score += RERANKER_WEIGHT * relevance.get(hit.passage_id, unread)
+            doubted = language != retriever.language and relevance.get(hit.passage_id, IRRELEVANT) < 0
+            hit.score += RERANKER_WEIGHT * relevance.get(hit.passage_id, unread) - OTHER_LANGUAGE_DOUBT * doubted
     found[:] = best_first(found)
     return relevance
 
