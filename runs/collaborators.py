@@ -73,11 +73,13 @@ class WorkspaceLibrary:
         found = self._in_turn(_search_slots, evidence.find, self.workspace, question, scope, limit)
         return Found(found.sentences, found.context, found.answerable, found.nearest, found.coverage)
 
-    def per_paper(self, question: str, paper_ids: Sequence[str], limit: int = 2) -> dict[str, list[Sentence]]:
+    def per_paper(
+        self, question: str, paper_ids: Sequence[str], limit: int = 2, leeway: float = 0
+    ) -> dict[str, list[Sentence]]:
         found: dict[str, list[Sentence]] = {}
         for start in range(0, len(paper_ids), PAPERS_PER_TURN):
             some = list(paper_ids[start : start + PAPERS_PER_TURN])
-            found |= self._in_turn(_bulk_slots, evidence.per_paper, self.workspace, question, some, limit)
+            found |= self._in_turn(_bulk_slots, evidence.per_paper, self.workspace, question, some, limit, leeway)
         return found
 
     def likely_papers(self, question: str, filters: Filters, limit: int) -> list[str]:

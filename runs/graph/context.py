@@ -35,7 +35,9 @@ class Library(Protocol):
 
     def find(self, question: str, filters: Filters, limit: int = 3) -> Found: ...
 
-    def per_paper(self, question: str, paper_ids: Sequence[str], limit: int = 2) -> dict[str, list[Sentence]]:
+    def per_paper(
+        self, question: str, paper_ids: Sequence[str], limit: int = 2, leeway: float = 0
+    ) -> dict[str, list[Sentence]]:
         """The sentences of each paper that answer the question; none if it does not."""
 
     def likely_papers(self, question: str, filters: Filters, limit: int) -> list[str]:

@@ -58,8 +58,10 @@ def find(workspace: Workspace, question: str, filters: Filters | None = None, li
     )
 
 
-def per_paper(workspace: Workspace, question: str, paper_ids: Sequence[str], limit: int = 2) -> dict[str, list[Quote]]:
-    """Each paper's own best sentences; none where that paper does not answer."""
+def per_paper(
+    workspace: Workspace, question: str, paper_ids: Sequence[str], limit: int = 2, leeway: float = 0
+) -> dict[str, list[Quote]]:
+    """Each paper's own best sentences; none where that paper does not answer. `leeway` lowers the bar, in log-odds."""
     with borrowed():
         retriever = Retriever(workspace, question)
         gathered = {
@@ -69,7 +71,7 @@ def per_paper(workspace: Workspace, question: str, paper_ids: Sequence[str], lim
     found = {}
     for paper, each in gathered.items():
         passages = each.weigh(1, PER_PAPER_READ_CLOSELY)[:PER_PAPER_READ_CLOSELY]
-        found[paper] = reading.best_quotes(passages, limit) if reading.answers(passages) else []
+        found[paper] = reading.best_quotes(passages, limit) if reading.answers(passages, leeway) else []
     return found
 
 

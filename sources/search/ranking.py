@@ -20,7 +20,7 @@ RERANKED = 12
 # A passage this far behind the leader is not worth the reranker's time, unless it heads its language and is plausible.
 OUT_OF_REACH = 7
 PLAUSIBLE = 5 * (1 + PAPER_WEIGHT)
-# Across languages, chance likeness scores high. Such a passage drops back unless the reranker thinks that it answers.
+# Across languages, chance likeness scores high. Such a passage drops back unless the reranker rates it the best answer.
 OTHER_LANGUAGE_DOUBT = 6
 IRRELEVANT = -11.0  # about the least that the reranker gives
 
@@ -67,11 +67,12 @@ def rerank(retriever: Retriever, found: list[Hit], listed: list[Hit]) -> dict[in
     """Blend the reranker's view of `listed` into the scores, sort `found` again, and return that view."""
     judged = judge(retriever, [(hit.language, _with_title(hit)) for hit in listed])
     relevance = {hit.passage_id: value for hit, value in zip(listed, judged, strict=True)}
+    to_beat = max([0, *(relevance[hit.passage_id] for hit in listed if hit.language == retriever.language)])
     for language in LANGUAGES:
         same = [hit for hit in found if hit.language == language]
         unread = min((relevance[hit.passage_id] for hit in same if hit.passage_id in relevance), default=IRRELEVANT)
         for hit in same:
-            doubted = language != retriever.language and relevance.get(hit.passage_id, IRRELEVANT) < 0
+            doubted = language != retriever.language and relevance.get(hit.passage_id, IRRELEVANT) < to_beat
             hit.score += RERANKER_WEIGHT * relevance.get(hit.passage_id, unread) - OTHER_LANGUAGE_DOUBT * doubted
     found[:] = best_first(found)
     return relevance

@@ -69,7 +69,8 @@ class Reading:
         judged = 0.34 * passage.relevance + 0.25 * best_sentence
         breadth = math.log(min(max(papers, 1), WIDEST_SCOPE))
         if not retriever.language == hit.language == ENGLISH:
-            return judged - 0.25 * breadth + 3.2
+            is_brief = papers == 1 and len(retriever.terms) <= LONGEST_QUESTION  # "使用了什么模型" scores low anywhere
+            return judged - 0.25 * breadth + 3.2 + 1.5 * is_brief
         text, aspect = f"{hit.title} {hit.section} {hit.text}", retriever.aspect
         if aspect and aspect is not cues.FINDINGS and aspect.shown_in(hit.text):
             text = " ".join([text, *aspect.asked.findall(retriever.question)])  # "n = 40" covers "sample size"

@@ -6,6 +6,7 @@ from django import template
 from django.utils.translation import gettext as _
 
 from sources.models import Document, Paper
+from sources.search.language import UNSPACED_RUN
 
 register = template.Library()
 
@@ -24,7 +25,8 @@ def author_year(paper: Paper | None) -> str:
 
 @register.filter
 def full_name(creator: dict[str, str]) -> str:
-    return " ".join(filter(None, [creator.get("given"), creator.get("family")]))
+    family, given = creator.get("family") or "", creator.get("given") or ""
+    return family + given if UNSPACED_RUN.fullmatch(family + given) else f"{given} {family}".strip()
 
 
 @register.filter

@@ -15,6 +15,7 @@ from runs.graph.research import findings, phrases, prompts
 from runs.graph.research.state import FAILED, FOUND, REMOVED, Finding, PaperRow, State
 
 SENTENCES_SHOWN = 6
+MODEL_LEEWAY = 3  # a model can still say that the sentences do not answer, so it is shown doubtful ones too
 _BARE_PIPE = re.compile(r"(?<!\\)\|")
 
 
@@ -55,7 +56,8 @@ def work(branch: dict[str, Any], context: Collaborators) -> list[Finding]:
 
 
 def _cell(context: Collaborators, question: str, paper_id: str, evidence: list[Sentence]) -> Cited | None:
-    sentences = context.library.per_paper(question, [paper_id], SENTENCES_SHOWN if context.chat else 1).get(paper_id)
+    limit, leeway = (SENTENCES_SHOWN, MODEL_LEEWAY) if context.chat else (1, 0)
+    sentences = context.library.per_paper(question, [paper_id], limit, leeway).get(paper_id)
     if not sentences:
         return None
     if context.chat is None:

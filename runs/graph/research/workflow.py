@@ -73,17 +73,18 @@ class Nodes:
         result, extra = self._form.finish(state, context)
         quoted = all(claim["reason"] == "quoted" for claim in result["claims"])
         notices: list[Notice] = [{"code": "quotations_only"}] if quoted and result["claims"] else []
-        nearest = []
+        found = context.library.find(state["question"], state.get("filters") or {})
         if not result["answer"]:
-            found = context.library.find(state["question"], state.get("filters") or {})
-            nearest, notices = found.nearest, [{"code": "not_found", **found.coverage}]
+            notices = [{"code": "not_found", **found.coverage}]
+        if pending := found.coverage.get("pending"):
+            notices.append({"code": "index_pending", "count": pending})
         record = cited.model_record(context)
         return {
             "answer": result["answer"],
-            "outcome": "answered" if result["claims"] else "not_found",
+            "outcome": "answered" if result["answer"] else "not_found",
             "citations": result["citations"],
             "claims": result["claims"],
-            "nearest": nearest,
+            "nearest": [] if result["answer"] else found.nearest,
             "notices": [*notices, *result["notices"], *record["notices"]],
             "model": record["model"],
             "tokens": record["tokens"],
