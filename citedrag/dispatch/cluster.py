@@ -28,7 +28,7 @@ from citedrag.dispatch.models import Worker
 
 logger = logging.getLogger(__name__)
 
-CONNECTIONS_PER_ANSWER_WORKER = 12
+CONNECTIONS_PER_ANSWER_WORKER = 8
 POLL_SECONDS = 5  # only in case a notification is missed
 
 

@@ -7,8 +7,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-# glibc gives each thread a heap of its own and seldom hands it back.
-MEMORY_TUNING = {"MALLOC_ARENA_MAX": "2"}
+# glibc gives each thread a heap of its own, moves ever larger blocks into those heaps, and seldom hands them back.
+MEMORY_TUNING = {"MALLOC_ARENA_MAX": "2", "MALLOC_MMAP_THRESHOLD_": str(256 * 1024)}
 LOOKS_TO_START = 180
 LOOKS_WITHOUT_PULSE = 20
 LOOKS_WEDGED = 2  # one is not enough: after a laptop's sleep every heartbeat is briefly old

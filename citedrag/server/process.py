@@ -26,9 +26,12 @@ def main(role: str, lifeline_descriptor: str, listener_descriptor: str = "") -> 
 
 def _run_cluster(queue: str, lifeline: Lifeline) -> None:
     from citedrag.dispatch.cluster import Cluster
+    from sources.search import query
 
     class SupervisedCluster(Cluster):
         def spawn_cluster(self) -> None:
+            if queue == "answers":
+                query.warm()  # before the fork, so that the workers share one copy
             gc.freeze()  # so that workers share what is loaded, instead of copying it as they collect
             gc.enable()
             if queue == "imports":

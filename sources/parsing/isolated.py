@@ -22,7 +22,8 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_CHILDREN = max(4, os.cpu_count() or 1)
-_IDLE_SECONDS = 600
+_IDLE_SECONDS = 600  # after drawing a page: someone is reading, and would notice a cold start
+_IDLE_SECONDS_AFTER_PARSING = 15  # parsing, and OCR above all, leaves much memory behind
 _MAX_LOST_PAGES = 3
 _idle: list["_Child"] = []
 _slots = threading.BoundedSemaphore(MAX_CHILDREN)
@@ -132,9 +133,11 @@ def serve(descriptor: int) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.set_threshold(200_000)  # reading makes millions of objects and hardly a cycle
     connection = Connection(descriptor)
+    patience = _IDLE_SECONDS
     with contextlib.suppress(EOFError, ConnectionError):
-        while connection.poll(_IDLE_SECONDS):
+        while connection.poll(patience):
             request = connection.recv()
+            patience = _IDLE_SECONDS_AFTER_PARSING if request and request[-1] else _IDLE_SECONDS
             connection.send(_answer(connection, *request) if request else ("ready", None))
 
 
