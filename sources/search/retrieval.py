@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.utils.translation import gettext as _
 
@@ -84,7 +85,10 @@ class Scope:
 
     def _column(self, statement: str, value: object) -> list[Any]:
         """Run SQL that reads the papers that pass as `passing`. The ORM would take longer than the database does."""
-        papers, values = self._papers_sql
+        try:
+            papers, values = self._papers_sql
+        except EmptyResultSet:  # Django can tell that no paper passes, as for the year 50000
+            return []
         with connection.cursor() as cursor:
             cursor.execute(f"WITH passing (pk) AS ({papers}) {statement}", [*values, value])
             return [row[0] for row in cursor.fetchall()]

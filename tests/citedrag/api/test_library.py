@@ -33,6 +33,9 @@ def test_uploads_can_be_listed_searched_edited_and_removed(api):
     hit = api.get(f"{LAB}/search", {"q": "airborne radar\0", "limit": 1}).json()["hits"][0]
     assert (hit["filename"], hit["page"]) == ("Retreat of Alpine glaciers.md", 1)
 
+    for impossible in ("year_from=50000", "authors=--"):
+        assert api.get(f"{LAB}/search?q=radar&{impossible}").json() == {"hits": []}
+
     paper = f"{LAB}/papers/{hit['paper_id']}"
     edited = api.patch(paper, {"year": 1999}, **JSON).json()
     assert (edited["year"], edited["title"]) == (1999, hit["title"])
