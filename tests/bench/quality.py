@@ -118,11 +118,12 @@ def scifact(bench):
 
 def mixed(bench):
     """The same workspace, once it holds Chinese too; so it runs after `scifact`."""
-    papers = labelled.beir_papers("scifact") + labelled.beir_papers("xquad-zh") + labelled.beir_papers("cmrc2018-dev")
     questions = labelled.beir_questions("scifact") + labelled.beir_questions("scifact", "-train")
-    member = bench.library("scifact", papers)
+    member = bench.library("scifact", labelled.beir_papers("scifact"))
     member.import_path(CORPUS / "pdfs/chinese")
-    bench.ndcg("SciFact beside 1,092 Chinese texts", member, questions)
+    bench.ndcg("SciFact beside the 4 Chinese papers", member, questions)
+    bench.library("scifact", labelled.beir_papers("xquad-zh") + labelled.beir_papers("cmrc2018-dev"))
+    bench.ndcg("SciFact beside those and 1,088 Chinese encyclopedia paragraphs", member, questions)
 
 
 def qasper(bench):
