@@ -83,7 +83,7 @@ class Scope:
             passages,
         )
 
-    def _column(self, statement: str, value: object) -> list[Any]:
+    def _column(self, statement: str, value: Any) -> list[Any]:
         """Run SQL that reads the papers that pass as `passing`. The ORM would take longer than the database does."""
         try:
             papers, values = self._papers_sql
