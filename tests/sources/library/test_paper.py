@@ -60,3 +60,8 @@ def test_attaching_a_file_makes_a_paper_searchable(client, paper, models_dir):
     page = html(client.get(url("library:paper", paper.pk)))
     assert "Searchable" in page.text_content()
     assert texts(page, "//section[h2='Documents']//li/a") == ["bees.txt"]
+
+
+def test_a_chinese_name_is_shown_family_name_first(client, paper):
+    Paper.objects.update(creators=[{"family": "李", "given": "根"}, {"family": "Lee", "given": "Ada"}])
+    assert "李根, Ada Lee" in " ".join(html(client.get(url("library:paper", paper.pk))).text_content().split())
