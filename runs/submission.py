@@ -67,9 +67,13 @@ def submit(workspace: Workspace, user: User, submission: Submission) -> tuple[Ru
         if earlier is None:
             return _create(workspace, user, submission, fingerprint), True
     if earlier.fingerprint != fingerprint:
-        message = _("This client_request_id was already used for another question. Send a new one.")
-        raise Refusal("request_id_conflict", message, 409)
+        raise id_conflict()
     return earlier, False
+
+
+def id_conflict() -> Refusal:
+    message = _("This client_request_id was already used for another question. Send a new one.")
+    return Refusal("request_id_conflict", message, 409)
 
 
 def _validate(submission: Submission) -> None:

@@ -11,7 +11,7 @@ from django.db import connection
 
 from citedrag.dispatch.database import patiently
 from citedrag.dispatch.models import Task
-from citedrag.text import storable
+from citedrag.text import storable_json
 from runs.events.log import EVENTS_CHANNEL
 
 logger = logging.getLogger(__name__)
@@ -34,18 +34,6 @@ WITH incoming AS (
 )
 SELECT task_id::text, pg_notify(%(channel)s, id::text) FROM owned
 """
-
-
-def storable_json(value: Any) -> Any:
-    """`value` without the characters that PostgreSQL refuses."""
-    match value:
-        case str():
-            return storable(value)
-        case dict():
-            return {storable_json(key): storable_json(each) for key, each in value.items()}
-        case list() | tuple():
-            return [storable_json(each) for each in value]
-    return value
 
 
 class EventWriter:

@@ -6,15 +6,15 @@ understand → gather → write → check → finish
 With no chat model it goes from gather to finish, which quotes.
 """
 
-from typing import Any, TypedDict
+from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
 from citedrag.providers.chat.types import ChatError
 from runs.graph import checking, cited, gathering, intent, prompts, writing
-from runs.graph.cited import Cited, Claim
-from runs.graph.context import Collaborators, Filters, Notice, Sentence
+from runs.graph.cited import Cited, Result
+from runs.graph.context import Collaborators, Filters, Notice
 from runs.graph.gathering import Gathered
 
 REMEMBERED_TURNS = 4
@@ -24,7 +24,7 @@ INSTRUCTIONS = {intent.SUMMARY: prompts.SUMMARY, intent.WHICH_PAPERS: prompts.WH
 SHOWN_IN_TRACE = ("paper_id", "passage_id", "sentence", "title", "page", "page_label", "section", "quote", "score")
 
 
-class State(TypedDict, total=False):
+class State(Result, total=False):
     question: str
     history: list[dict[str, Any]]
     filters: Filters
@@ -34,16 +34,6 @@ class State(TypedDict, total=False):
     gathered: Gathered
     reworded: bool
     written: Cited | None
-
-    answer: str
-    outcome: str
-    citations: list[Sentence]
-    claims: list[Claim]
-    nearest: list[Sentence]
-    notices: list[Notice]
-    model: str
-    tokens: int
-    extra: dict[str, Any]
 
 
 def build(checkpointer: Any) -> Any:

@@ -25,6 +25,20 @@ class Cited(TypedDict):
     notices: list[Notice]
 
 
+class Result(TypedDict, total=False):
+    """What the last node of every graph leaves for the commit."""
+
+    answer: str
+    outcome: str
+    citations: list[Sentence]
+    claims: list[Claim]
+    nearest: list[Sentence]
+    notices: list[Notice]
+    model: str
+    tokens: int
+    extra: dict[str, Any]
+
+
 def identity(sentence: Sentence) -> tuple[Any, ...]:
     return sentence["passage_id"], sentence["sentence"]
 

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from citedrag.dispatch import tasks
 from citedrag.errors import Refusal
 from citedrag.providers import keys, profiles
+from citedrag.text import storable_json
 from citedrag.workspaces import access
 from citedrag.workspaces.models import User
 from runs import conversations
 from runs.events import log
-from runs.events.writer import storable_json
 from runs.lifecycle.moves import admit, move, requeue
 from runs.models import LIVE, Run, Status
 from runs.research.limits import clean_tasks

@@ -10,9 +10,10 @@ from citedrag.dispatch.models import Stopped, Task
 from citedrag.errors import Refusal
 from citedrag.providers import budgets, keys, profiles
 from citedrag.providers.chat.types import Resolved
+from citedrag.text import storable_json
 from runs import fence, messages, serialize, signals
 from runs.events import log
-from runs.events.writer import EventWriter, storable_json
+from runs.events.writer import EventWriter
 from runs.lifecycle.moves import move, requeue
 from runs.models import ACTIVE, Run, Status
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.forms.models import model_to_dict
-from django.utils.translation import gettext as _
 
-from citedrag.errors import Refusal
 from citedrag.text import storable
 from citedrag.workspaces.models import User
 from runs import messages
@@ -15,7 +13,7 @@ from runs.graph.research.state import Earlier, Finding
 from runs.models import Mode, Run
 from runs.research import limits, tables
 from runs.research.models import Extension
-from runs.submission import Submission, submit
+from runs.submission import Submission, id_conflict, submit
 
 
 @transaction.atomic
@@ -41,8 +39,7 @@ def extend(
     if created:
         Extension.objects.create(run=run, base=base, root_id=tables.root_id(base), new_columns=new_columns)
     elif not Extension.objects.filter(run=run, base=base, new_columns=new_columns).exists():
-        message = _("This client_request_id was already used for another question. Send a new one.")
-        raise Refusal("request_id_conflict", message, 409)
+        raise id_conflict()
     return run, created
 
 

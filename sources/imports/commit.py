@@ -8,6 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from citedrag.dispatch.models import Stopped
+from citedrag.text import storable_json
 from citedrag.workspaces.models import Workspace
 from sources import files, holdings, metadata
 from sources.holdings import SCAN_WAITING, Holding, Shelf
@@ -44,7 +45,7 @@ def record(works: Sequence[Work], statuses: Sequence[str]) -> None:
     for work, row, status in zip(works, rows, statuses, strict=True):
         row.documents += work.indexed
         errors = work.errors + work.warnings
-        row.errors = records.storable_json([error for error in errors if error["code"] != SCAN_WAITING])
+        row.errors = storable_json([error for error in errors if error["code"] != SCAN_WAITING])
         if row.first_pass and (row.documents or status != Status.FAILED):
             status = row.first_pass
         row.status, row.finished_at, row.claimed_by = status, timezone.now(), ""
@@ -128,7 +129,7 @@ class _Filing:
         item.version = work.item.version
         item.link = work.item.link if work.item.link.startswith(("zotero://", "https://", "http://")) else ""
         item.children = records.children(work.item)
-        item.errors = records.storable_json(work.errors + [w for w in work.warnings if w["code"] == SCAN_WAITING])
+        item.errors = storable_json(work.errors + [w for w in work.warnings if w["code"] == SCAN_WAITING])
         item.looked_up = work.looked_up or item.looked_up
         if not metadata.identities(item.looked_up.get("asked", {})) & metadata.identities(work.known):
             item.looked_up = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from citedrag.text import storable_json
 from sources.connectors.protocol import Connector, Entry, Failure, Gone, Item, Known, SourceError
 from sources.imports import problems, records
 from sources.models import ImportItem, ImportJob, Source, SourceItem
@@ -23,7 +24,7 @@ class Selection:
 
     def stored(self) -> dict[str, Any]:
         chosen = {name: value for name, value in vars(self).items() if name != "entries" and value is not None}
-        return records.storable_json(chosen)
+        return storable_json(chosen)
 
     @classmethod
     def of(cls, job: ImportJob) -> "Selection":

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from citedrag.dispatch.models import Stopped
-from citedrag.text import storable
+from citedrag.text import storable, storable_json
 from sources import files, metadata
 from sources.connectors.protocol import Attachment, Entry, Failure, Item
 from sources.imports import problems, records
@@ -101,7 +101,7 @@ def _row(job: ImportJob, entry: Entry, standing: Standing) -> ImportItem:
     row = ImportItem(job=job, key=entry.key, label=records.label_of(entry))
     if isinstance(entry, Failure):
         row.status, row.finished_at = ImportItem.Status.FAILED, timezone.now()
-        row.errors = records.storable_json([entry.error.stored])
+        row.errors = storable_json([entry.error.stored])
     elif standing.settled and not job.workspace.enrich_metadata:
         row.status, row.finished_at, row.paper_id = ImportItem.Status.SKIPPED, timezone.now(), standing.paper_id
     elif isinstance(entry, Item):

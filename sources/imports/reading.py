@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
+from citedrag.text import storable_json
 from citedrag.workspaces.models import Workspace
 from sources import files, metadata
 from sources.connectors.protocol import Attachment, Connector, Fetched, Item, Note, SourceError
@@ -51,7 +52,7 @@ class Part:
             filename=self.filename,
             format=self.parsed.format,
             size=(self.path or files.local_path(self.sha256)).stat().st_size,
-            page_labels=records.storable_json(self.parsed.page_labels),
+            page_labels=storable_json(self.parsed.page_labels),
             page_count=self.parsed.page_count or 1,
             passage_count=len(self.parsed.passages),
             unread_pages=self.parsed.unread_pages,

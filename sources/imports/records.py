@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from citedrag.text import storable
+from citedrag.text import storable_json
 from sources import metadata
 from sources.connectors.protocol import Attachment, Entry, Gone, Item, Note
 from sources.models import Source
@@ -33,14 +33,6 @@ def to_json(item: Item) -> dict[str, Any]:
 def from_json(record: dict[str, Any]) -> Item:
     attachments = [Attachment(**each) for each in record.get("attachments", ())]
     return replace(Item(**record), attachments=attachments, notes=[Note(**each) for each in record.get("notes", ())])
-
-
-def storable_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: storable_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [storable_json(each) for each in value]
-    return storable(value) if isinstance(value, str) else value
 
 
 def is_wanted(source: Source, item: Item, attachment: Attachment) -> bool:

@@ -14,6 +14,7 @@ from citedrag import dispatch
 from citedrag.dispatch import tasks
 from citedrag.dispatch.models import Stopped, Task
 from citedrag.errors import Refusal
+from citedrag.text import storable_json
 from sources import files, holdings
 from sources.connectors.protocol import Connector, SourceError
 from sources.imports import commit, enrichment, jobs, listing, origins, problems, queueing, records, reindexing
@@ -62,7 +63,7 @@ def list_job(task: Task) -> None:
         task.check_stop()
         with transaction.atomic():
             if still_wanted():
-                jobs.end_early(job, ImportJob.Status.FAILED, records.storable_json(_stored(error)))
+                jobs.end_early(job, ImportJob.Status.FAILED, storable_json(_stored(error)))
         return
     with transaction.atomic():
         if still_wanted():

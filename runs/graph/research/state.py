@@ -1,8 +1,8 @@
 import operator
 from typing import Annotated, Any, TypedDict
 
-from runs.graph.cited import Cited, Claim
-from runs.graph.context import Filters, Notice, Sentence
+from runs.graph.cited import Cited, Result
+from runs.graph.context import Filters
 
 Task = dict[str, str]  # {"question": ...}
 PaperRow = dict[str, Any]  # paper_id, title, year
@@ -29,7 +29,7 @@ class Earlier(TypedDict):
     findings: list[Finding]
 
 
-class State(TypedDict, total=False):
+class State(Result, total=False):
     question: str
     history: list[dict[str, Any]]
     filters: Filters
@@ -41,13 +41,3 @@ class State(TypedDict, total=False):
     tasks: list[Task]
     plan_note: str
     findings: Annotated[list[Finding], operator.add]
-
-    answer: str
-    outcome: str
-    citations: list[Sentence]
-    claims: list[Claim]
-    nearest: list[Sentence]
-    notices: list[Notice]
-    model: str
-    tokens: int
-    extra: dict[str, Any]
